@@ -1,0 +1,35 @@
+"""The two 95% intervals that the book reports."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    """A value, its 95% interval and the number of observations behind it."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.1%}"` reads like 71.5% (67.4% to 75.2%)."""
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def share(hits: ArrayLike) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    hits = np.asarray(hits, dtype=bool)
+    low, high = stats.binomtest(int(hits.sum()), hits.size).proportion_ci(method="wilson")
+    return Estimate(float(hits.mean()), float(low), float(high), hits.size)
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean, with Student's interval. One value has no interval, so its ends are NaN."""
+    values = np.asarray(values, dtype=float).ravel()
+    centre, n = float(values.mean()), values.size
+    reach = float(stats.t.ppf(0.975, n - 1) * stats.sem(values)) if n > 1 else np.nan
+    return Estimate(centre, centre - reach, centre + reach, n)

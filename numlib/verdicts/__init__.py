@@ -1,0 +1,1 @@
+"""Each empirical claim of the two papers, judged by a stated rule."""
