@@ -1,0 +1,79 @@
+"""Argument checks that several modules share."""
+
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+SIDE = 32
+PIXELS = SIDE * SIDE
+LEVELS = 16
+MAX_IMAGES = 1_000_000  # a gigabyte of pixels
+
+
+def whole(name: str, value: object, least: int = 0, most: int | None = None) -> int:
+    """`value` as an int, if it is a whole number within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}.")
+    if most is not None and int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {int(value):,}.")
+    return int(value)
+
+
+def real(name: str, value: object, least: float = -math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}.")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}.")
+    return float(value)
+
+
+def instance(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a numlib.{kind.__name__}, not {type(value).__name__}.")
+
+
+def seed(value: object) -> int:
+    return whole("seed", value, most=2**63 - 1)
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
+
+
+def numerosities(values: Iterable[int]) -> tuple[int, ...]:
+    """Distinct counts, in rising order."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"numerosities must be a list such as [1, 2, 3], not {values!r}.")
+    listed = sorted(whole("A numerosity", n, most=PIXELS) for n in values)
+    if not listed:
+        raise ValueError("numerosities is empty: give at least one.")
+    if len(set(listed)) < len(listed):
+        raise ValueError(f"numerosities must not repeat, but they are {listed}.")
+    return tuple(listed)
+
+
+def images(values: ArrayLike) -> np.ndarray:
+    """A stack of images as uint8, if it has the right shape and holds grey levels."""
+    array = np.asarray(values)
+    if array.shape[1:] != (SIDE, SIDE):
+        hint = " For one image, pass image[None]." if array.shape == (SIDE, SIDE) else ""
+        raise ValueError(f"Images must have shape (N, 32, 32), not {array.shape}.{hint}")
+    if array.dtype.kind not in "iu":
+        raise ValueError(
+            f"Images must hold integer grey levels 0..15, not {array.dtype}. "
+            "For intensities in 0..1, pass (15 * images).astype('uint8')."
+        )
+    if array.size and (array.min() < 0 or array.max() >= LEVELS):
+        raise ValueError(
+            f"Images must hold grey levels 0..15, but these range from {array.min()} to "
+            f"{array.max()}. For 0..255, pass images // 16."
+        )
+    return np.ascontiguousarray(array, dtype=np.uint8)

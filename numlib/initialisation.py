@@ -1,0 +1,49 @@
+"""The two ways to begin. Both get a model whose embeddings are standard normal."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from numlib.checks import LEVELS, PIXELS, SIDE
+
+# Periods of the position waves, in pixels, for each model width.
+PERIODS = {16: [48, 9], 32: [64, 20, 9, 4.3], 64: [64, 36, 20, 13, 9, 6.2, 4.3, 3.1]}
+
+
+@torch.no_grad()
+def random(model: Any) -> None:
+    """The paper's: PyTorch's defaults, which know nothing of the grid or of grey levels."""
+    for layer in model.layers:  # as torch.nn.MultiheadAttention
+        nn.init.xavier_uniform_(layer.qkv.weight)
+        layer.qkv.bias.zero_()
+        layer.mix.bias.zero_()
+
+
+@torch.no_grad()
+def waves(model: Any) -> None:
+    """Half the width starts as waves over the grid, half as waves over grey level."""
+    width = model.shape.width
+    half = width // 2
+    place, periods = torch.arange(float(PIXELS))[:, None], torch.tensor(PERIODS[width])
+    angles = 2 * torch.pi * torch.cat([place % SIDE / periods, place // SIDE / periods], dim=1)
+    model.positions *= 0.02
+    model.positions[:, :half] += 1.4 * torch.cat([angles.sin(), angles.cos()], dim=1)
+
+    level = torch.linspace(0, torch.pi / 2, LEVELS)[:, None]
+    phases = level * torch.arange(1, 9).repeat(half // 8) + 2 * torch.pi * torch.rand(half)
+    model.pixels *= 0.3
+    model.pixels[:, :half] = 0
+    model.pixels[:, half:] += 1.3 * phases.cos()
+
+    model.starts *= 0.1  # random and small, so that any order in them is learned
+    model.head.weight *= 0.3
+    for layer in model.layers:
+        for wide, narrow in ((layer.qkv, layer.mix), (layer.up, layer.down)):
+            wide.weight.normal_(std=width**-0.5)
+            narrow.weight *= 0.1  # each layer starts near the identity
+            wide.bias.zero_()
+            narrow.bias.zero_()
+
+
+INITIALISATIONS = {"waves": waves, "random": random}

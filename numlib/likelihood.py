@@ -1,0 +1,51 @@
+"""The model reading true images: its loss and its one-step-ahead predictions."""
+
+from collections.abc import Iterator
+from typing import Literal, overload
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from numlib import backend, checks
+from numlib.checks import PIXELS, SIDE
+from numlib.datasets import Dataset
+from numlib.transformer import PixelTransformer
+
+BATCH = 32
+
+
+def _logits(model: PixelTransformer, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
+    """Batches of logits (batch, 1024, 16) and the levels that they predict (batch, 1024)."""
+    checks.instance("model", model, PixelTransformer)
+    checks.instance("data", data, Dataset)
+    rows = model.rows(data.counts)
+    with backend.on_best_device(model) as device:
+        for first in range(0, len(data), BATCH):
+            images = torch.tensor(data.images[first : first + BATCH], device=device)
+            starts = model.starts[rows[first : first + BATCH]]
+            yield backend.logits(model, images, starts).cpu(), images.flatten(1).long().cpu()
+
+
+@overload
+def nll(model: PixelTransformer, data: Dataset, per_image: Literal[False] = False) -> float: ...
+@overload
+def nll(model: PixelTransformer, data: Dataset, per_image: Literal[True]) -> np.ndarray: ...
+def nll(model: PixelTransformer, data: Dataset, per_image: bool = False) -> float | np.ndarray:
+    """Equation 4 in nats per pixel: the mean over `data`, or with `per_image` an array (N,)."""
+    batches = [
+        F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
+        .view(-1, PIXELS)
+        .double()
+        .mean(1)
+        for logits, levels in _logits(model, data)
+    ]
+    losses = torch.cat(batches).numpy()
+    return losses if per_image else float(losses.mean())
+
+
+def reconstruct(model: PixelTransformer, data: Dataset) -> np.ndarray:
+    """Conditional generation (equation 12): each pixel's likeliest level, given the true past."""
+    levels = [logits.argmax(-1).to(torch.uint8) for logits, _ in _logits(model, data)]
+    return torch.cat(levels).view(-1, SIDE, SIDE).numpy()
