@@ -1,0 +1,1 @@
+"""Cardinals and quantifiers learned from scenes, after Pezzelle, Marelli & Bernardi (2017)."""

@@ -1,0 +1,116 @@
+"""Concepts: for each, what it looks like and what its word means, in spaces of one size."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from numlib.quantifiers.words import load_word_vectors
+
+DATA = Path(__file__).parent / "data"
+SHIPPED_FEATURES = ("logits", "pooled")
+MAX_CONCEPTS = 1000  # the SVMs' time grows with the square of this
+MAX_DIMENSIONS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Concepts:
+    """Row i of both arrays belongs to `names[i]`."""
+
+    names: tuple[str, ...]
+    visual: np.ndarray  # (concepts, dimensions), each of length 1
+    words: np.ndarray  # (concepts, dimensions), of length 1 on average
+    composed: tuple[str, ...] = ()  # names whose word vector is the mean of their parts'
+
+    def with_random_words(self, seed: int) -> "Concepts":
+        """The same concepts, with noise for words: a word can then only identify its concept."""
+        noise = np.random.default_rng(seed).standard_normal(self.words.shape)
+        return replace(self, words=_unit_on_average(noise - noise.mean(axis=0)))
+
+
+def load_concepts(
+    features: str | Path = "logits",
+    words: str | Path | None = None,
+    *,
+    dimensions: int = 100,
+    clustering: float = 1.0,
+) -> Concepts:
+    """Pair visual centroids with word vectors, and reduce both by PCA.
+
+    `features` is "logits", "pooled" or a file of vectors, and `words` a file of vectors or None
+    for the shipped ones. The visual singular values are raised to the power `clustering`: 1 is
+    the paper's method, 0 pushes concepts apart and 2 draws similar ones together.
+    """
+    if not 2 <= dimensions <= MAX_DIMENSIONS:
+        raise ValueError(f"dimensions must be from 2 to {MAX_DIMENSIONS}, not {dimensions}.")
+    shipped = features in SHIPPED_FEATURES
+    centroids = load_word_vectors(
+        DATA / f"{features}.txt.gz" if shipped else features, limit=MAX_CONCEPTS + 1
+    )
+    if len(centroids) > MAX_CONCEPTS:
+        raise ValueError(f"{features} has more than the limit of {MAX_CONCEPTS} concepts.")
+    if len(centroids) <= dimensions:
+        raise ValueError(
+            f"A PCA to {dimensions} dimensions needs at least {dimensions + 1} concepts, and "
+            f"{features} has {len(centroids)}. Add concepts, or set dimensions lower."
+        )
+    names = tuple(centroids)
+    vocabulary = load_word_vectors(DATA / "words.txt.gz" if words is None else words)
+    meanings, composed = _look_up(names, vocabulary, words or "The shipped vocabulary")
+
+    visual = _reduce(np.stack(list(centroids.values())), dimensions, "visual features")
+    visual *= visual.std(axis=0) ** (clustering - 1)
+    # One scale for all words, so that a file's units cannot change how the networks train.
+    meanings = _unit_on_average(_reduce(meanings, dimensions, "word vectors"))
+    return Concepts(names, unit(visual), meanings, composed)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale along the last axis to length 1. A zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def _unit_on_average(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1).mean()
+
+
+def _reduce(vectors: np.ndarray, dimensions: int, what: str) -> np.ndarray:
+    vectors = vectors.astype(float)
+    rank = np.linalg.matrix_rank(vectors - vectors.mean(axis=0))
+    if rank < dimensions:
+        raise ValueError(
+            f"The {what} span only {rank} dimensions, too few for a PCA to {dimensions}. "
+            "Set dimensions lower."
+        )
+    return PCA(dimensions, svd_solver="full").fit_transform(vectors)
+
+
+def _look_up(
+    names: tuple[str, ...], vocabulary: Mapping[str, np.ndarray], source: str | Path
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A vector for each name, and the names that had to be composed from their parts."""
+
+    def find(word: str) -> np.ndarray | None:
+        typed = unicodedata.normalize("NFC", word)  # macOS stores é in a folder's name as e + ´
+        return next((vocabulary[w] for w in (word, typed, typed.lower()) if w in vocabulary), None)
+
+    rows, composed, missing = [], [], []
+    for name in names:
+        parts = [name] if find(name) is not None else re.findall(r"[^_-]+", name)
+        found = [vector for vector in map(find, parts) if vector is not None]
+        if not found or len(found) < len(parts):
+            missing.append(name)
+            continue
+        rows.append(np.mean(found, axis=0))
+        if len(parts) > 1:
+            composed.append(name)
+    if missing:
+        raise ValueError(
+            f"{source} has no vector for {len(missing)} of the {len(names)} concepts: "
+            f"{', '.join(missing)}. Rename or remove them, or set words to a file that has them."
+        )
+    return np.stack(rows), tuple(composed)
