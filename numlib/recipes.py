@@ -89,7 +89,9 @@ def orthogonalise(update: Tensor) -> Tensor:
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(5):
         gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = torch.baddbmm(
+            x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
+        )
     return x.mT * (outputs / inputs) ** 0.5 if outputs > inputs else x
 
 
@@ -111,7 +113,9 @@ class Optimiser:
                 self.stacks[name.split(".", 2)[2]].append(weight)
             else:
                 groups[rates.get(name, recipe.rate)].append(weight)
-        self.momenta = {name: torch.stack(stack).detach() * 0 for name, stack in self.stacks.items()}
+        self.momenta = {
+            name: torch.stack(stack).detach() * 0 for name, stack in self.stacks.items()
+        }
         self.adam = torch.optim.Adam(
             [{"params": group, "peak": rate} for rate, group in (groups or {0.0: []}).items()],
             betas=(0.9, recipe.beta2),

@@ -15,6 +15,7 @@ import torch
 from scipy.special import log_softmax
 from torch import Tensor
 
+from numlib.kernels.attention import RUN
 from numlib.kernels.encoder import Trace, Weights, backward, forward
 from numlib.kernels.lanes import LANES
 from numlib.kernels.sampler import draw_image
@@ -39,7 +40,6 @@ def _trace(w: Weights, length: int) -> Trace:
             qkv=_zeros(layers, 3 * heads, tiles, LANES, LANES),
             mixed=_zeros(layers, tiles, inner, LANES),
             norms=_zeros(layers, tiles, heads, LANES),
-            live=_zeros(layers, tiles, heads, tiles),
             unit1=_zeros(layers, tiles, width + 1, LANES),
             middle=_zeros(layers, tiles, width, LANES),
             hidden=_zeros(layers, tiles, hidden, LANES),
@@ -49,7 +49,7 @@ def _trace(w: Weights, length: int) -> Trace:
             d_qkv=_zeros(3 * heads, tiles, LANES, LANES),
             d_change=_zeros(width, LANES),
             d_wide=_zeros(max(hidden, 3 * inner), LANES),
-            scratch=_zeros(2 * tiles + 5, LANES, LANES),
+            scratch=_zeros(RUN, LANES, LANES),
         )
         _local.key = key
     return _local.trace
@@ -107,9 +107,7 @@ class _Loss(torch.autograd.Function):
         sums = (sum(parts) for parts in zip(*gradients, strict=True))
         context.pixels = levels.size
         context.gradients = [np.stack(d_inputs)]
-        context.gradients += [
-            g.sum(-1) if a.ndim == 2 else g for a, g in zip(w, sums, strict=True)
-        ]
+        context.gradients += [g.sum(-1) if a.ndim == 2 else g for a, g in zip(w, sums, strict=True)]
         return inputs.new_tensor(sum(losses) / levels.size)
 
     @staticmethod

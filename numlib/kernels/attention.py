@@ -10,7 +10,6 @@ from numlib.kernels.lanes import (
     BLOCK,
     LANES,
     Pointer,
-    any_above,
     exp2,
     fill,
     kernel,
@@ -24,9 +23,7 @@ from numlib.kernels.lanes import (
 )
 
 MASKED = -1e30
-# A block of keys is passed over when each of its weights is under 2**-24 of the query's
-# largest, which is the rounding step of float32.
-NEGLIGIBLE = 24.0
+RUN = 8  # blocks of keys at a time, so that their scores stay in the first cache
 
 
 @kernel
@@ -47,32 +44,31 @@ def attend(
     values: Pointer,
     tile: int,
     norm: Pointer,
-    live: Pointer,
     scratch: Pointer,
 ) -> None:
-    """Mix the values into `out`. Keep log2 of the softmax's sum, and which blocks counted."""
-    peaks = skip(scratch, (tile + 1) * BLOCK)
-    top = splat(MASKED)
-    for block in range(tile + 1):
-        scores = skip(scratch, block * BLOCK)
-        score(scores, skip(keys, block * BLOCK), queries, block == tile)
-        even, odd = load(scores, 0), load(scores, 1)
-        for key in range(2, LANES, 2):
-            even, odd = larger(even, load(scores, key)), larger(odd, load(scores, key + 1))
-        store(peaks, block, larger(even, odd))
-        top = larger(top, load(peaks, block))
-
-    total = splat(0.0)
+    """Mix the values into `out`, and keep log2 of the softmax's sum in `norm`."""
+    top, total = splat(MASKED), splat(0.0)
     fill(out, LANES, 0.0)
-    for block in range(tile + 1):
-        live[block] = any_above(load(peaks, block), top - splat(NEGLIGIBLE))
-        if live[block]:
-            scores = skip(scratch, block * BLOCK)
-            for key in range(LANES):
-                weight = exp2(load(scores, key) - top)
-                store(scores, key, weight)
-                total = total + weight
-            matmul(out, 1, skip(values, block * BLOCK), LANES, 1, scores, LANES, True)
+    for first in range(0, tile + 1, RUN):
+        blocks, before = min(RUN, tile + 1 - first), top
+        for i in range(blocks):
+            scores = skip(scratch, i * BLOCK)
+            score(scores, skip(keys, (first + i) * BLOCK), queries, first + i == tile)
+            even, odd = load(scores, 0), load(scores, 1)
+            for key in range(2, LANES, 2):
+                even, odd = larger(even, load(scores, key)), larger(odd, load(scores, key + 1))
+            top = larger(top, larger(even, odd))
+        shrink = exp2(before - top)  # puts the sums so far on the scale of the new top
+        total = total * shrink
+        for feature in range(LANES):
+            store(out, feature, load(out, feature) * shrink)
+        for key in range(blocks * LANES):
+            weight = exp2(load(scratch, key) - top)
+            store(scratch, key, weight)
+            total = total + weight
+        for i in range(blocks):
+            block, weights = skip(values, (first + i) * BLOCK), skip(scratch, i * BLOCK)
+            matmul(out, 1, block, LANES, 1, weights, LANES, True)
 
     inverse = splat(1.0) / total
     for feature in range(LANES):
@@ -92,7 +88,6 @@ def attend_backward(
     values: Pointer,
     tile: int,
     norm: Pointer,
-    live: Pointer,
     d_queries: Pointer,
     d_keys: Pointer,
     d_values: Pointer,
@@ -111,8 +106,6 @@ def attend_backward(
 
     fill(d_queries, LANES, 0.0)
     for block in range(tile + 1):
-        if not live[block]:
-            continue
         first = block * BLOCK
         score(weights, skip(keys, first), queries, block == tile)
         matmul(d_scores, 1, skip(values, first), 1, LANES, errors, LANES, False)

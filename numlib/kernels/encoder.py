@@ -44,7 +44,6 @@ class Trace(NamedTuple):
     qkv: Any
     mixed: Any
     norms: Any
-    live: Any
     unit1: Any
     middle: Any
     hidden: Any
@@ -74,7 +73,7 @@ def advance(w: Weights, t: Trace, layer: int, tile: int) -> None:
     for h in range(heads):
         attend(at(t.mixed, (layer, tile, h * LANES)), at(t.qkv, (layer, h, tile)),
                at(t.qkv, (layer, heads + h)), at(t.qkv, (layer, 2 * heads + h)), tile,
-               at(t.norms, (layer, tile, h)), at(t.live, (layer, tile, h)), at(t.scratch, (0,)))
+               at(t.norms, (layer, tile, h)), at(t.scratch, (0,)))
     linear(unit1, at(t.mixed, here), at(w.mix, own), at(w.mix_bias, own), width, heads * LANES)
     add_and_norm(middle, unit1, x, at(w.gain1, own), at(w.shift1, own), width)
 
@@ -139,7 +138,7 @@ def backward(w: Weights, t: Trace, g: Weights) -> None:
                 attend_backward(at(t.d_wide, (h * LANES,)), at(t.mixed, (layer, tile, h * LANES)),
                                 at(t.qkv, (layer, h, tile)), at(t.qkv, (layer, keys)),
                                 at(t.qkv, (layer, values)), tile,
-                                at(t.norms, (layer, tile, h)), at(t.live, (layer, tile, h)),
+                                at(t.norms, (layer, tile, h)),
                                 at(t.d_qkv, (h, tile)), at(t.d_qkv, (keys,)),
                                 at(t.d_qkv, (values,)), scratch)
 

@@ -5,7 +5,9 @@ Nothing here checks a bound.
 """
 
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -23,9 +25,15 @@ FUSE = ("contract",)
 Pointer = Any
 Vector = Any
 
-# No fastmath: it would optimise away the rounding in exp2, and samples would still look right.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 inline = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # Numba's cache notices an edit to a function's own file, but not to those that it calls.
+    function.__qualname__ += f"_{SOURCES:x}"
+    # No fastmath: it would optimise away the rounding in exp2, and samples would still look right.
+    return njit(function, cache=True, nogil=True, error_model="numpy")
 
 
 class Lanes(types.Type):
@@ -97,12 +105,6 @@ def splat(builder: Any, number: Any) -> Any:
 larger = _primitive(lanes, lanes, lanes)(_larger)
 
 
-@_primitive(types.boolean, lanes, lanes)
-def any_above(builder: Any, a: Any, b: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-
 @_primitive(lanes, lanes, lanes)
 def where_positive(builder: Any, test: Any, value: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", test, _constant(0)), value, _constant(0))
@@ -163,6 +165,16 @@ def fill(out: Pointer, rows: int, value: float) -> None:
         store(out, row, splat(value))
 
 
+@intrinsic
+def fence(_: Any) -> Any:
+    """No instruction, but the compiler cannot move memory accesses across it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.fence("seq_cst", "singlethread")
+
+    return types.void(), emit
+
+
 @inline
 def matmul(
     out: Pointer, step: int, a: Pointer, down: int, across: int, b: Pointer, rows: int, add: bool
@@ -183,6 +195,7 @@ def matmul(
             c1 = c1 + splat(column[down]) * row
             c2 = c2 + splat(column[2 * down]) * row
             c3 = c3 + splat(column[3 * down]) * row
+            fence()  # or LLVM loads far ahead, runs out of registers and halves the speed
         store(c, 0, c0)
         store(c, step, c1)
         store(c, 2 * step, c2)
