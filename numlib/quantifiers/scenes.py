@@ -85,7 +85,7 @@ def distractor_pools(concepts: Concepts, needed: int = 1) -> list[np.ndarray]:
     """For each target, the concepts less like it than the other concepts are on average."""
     similarity = concepts.visual @ concepts.visual.T
     np.fill_diagonal(similarity, np.nan)
-    pools = [np.flatnonzero(row < np.nanmean(row)) for row in similarity]
+    pools = [np.flatnonzero(row) for row in similarity < np.nanmean(similarity, axis=1)[:, None]]
     needed = max(needed, 1)
     if short := [name for name, p in zip(concepts.names, pools, strict=True) if len(p) < needed]:
         raise ValueError(

@@ -105,12 +105,14 @@ def score(concepts: Concepts, choices: np.ndarray, seeds: Iterable[int]) -> pd.D
 
 
 def tabulate_curves(concepts: Concepts, choices: np.ndarray, seed: int) -> pd.DataFrame:
-    """Each cue's curves, fitted on every concept and ratio, at 101 values of the cue."""
+    """Each cue's curves, fitted on every concept and ratio, on a grid of the cue's values."""
     scenes = speaker_scenes(concepts, seed)
     tables = []
     for cue in CUES:
         values = scenes[cue].to_numpy()
-        grid = np.linspace(values.min(), values.max(), 101)
+        # An even grid alone is too coarse where cosines crowd together, just under 1.
+        even = np.linspace(values.min(), values.max(), 41)
+        grid = np.unique(np.round([*even, *np.quantile(values, np.linspace(0, 1, 201))], 5))
         curves = fit_curves(values, choices[scenes["rank"].to_numpy()])(grid)
         columns = dict(zip(QUANTIFIERS, curves.T, strict=True))
         tables.append(pd.DataFrame({"cue": cue, "value": grid, **columns}))
