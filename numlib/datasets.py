@@ -15,7 +15,7 @@ KINDS = ("uniform", "non-uniform", "squares", "mixed")
 SPLITS = {"train": 16_000, "validation": 3_200, "test": 3_200}
 RADIUS = 2.88
 MARGIN = 6.4  # above and left of every centre
-TRIES_A_LAYOUT = 500_000
+TRIES_A_LAYOUT = 150_000  # ten uniform dots take about 30,000
 
 
 class Dataset:
@@ -104,7 +104,7 @@ def _place(radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     centres, pending = np.zeros((images, n), complex), np.arange(images)
     tries = 0
     while len(pending):
-        if tries > TRIES_A_LAYOUT * (6 + images - len(pending)):
+        if tries > TRIES_A_LAYOUT * (15 + images - len(pending)):
             raise ValueError(
                 f"{n} items of radius {radii.mean():.1f} px do not fit in a 32 × 32 image: fewer "
                 f"than one random layout in {TRIES_A_LAYOUT:,} is free of overlap. "

@@ -1,0 +1,72 @@
+"""Find the separate items in an image, even where they touch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import ndimage
+from scipy.spatial import ConvexHull, KDTree
+
+from numlib import checks
+
+# An image becomes a landscape: a pixel's height is its distance from the dark, averaged over
+# three meanings of "dark". Two touching dots are two hills with a pass between them.
+CONTOURS = (4, 10, 14)
+LOWEST = 0.6  # pixels; anything flatter is a smudge
+PROMINENCE = 0.3  # pixels; how far a hill must rise above the pass to its neighbour
+STEPS = 60  # integer heights to a pixel, so that ties are exact
+AROUND = np.ones((3, 3), bool)
+
+
+def _flood(water: np.ndarray, land: np.ndarray) -> np.ndarray:
+    """Morphological reconstruction: spread each value to its neighbours, never above `land`."""
+    while True:
+        spread = np.minimum(ndimage.maximum_filter(water, size=3, axes=(1, 2)), land)
+        if np.array_equal(spread, water):
+            return water
+        water = spread
+
+
+def _summits(images: np.ndarray) -> np.ndarray:
+    """A mask with one connected patch at the top of each hill."""
+    framed = np.pad(images, ((0, 0), (1, 1), (1, 1)))
+    depth = np.array(
+        [[ndimage.distance_transform_edt(image >= level) for level in CONTOURS] for image in framed]
+    )
+    land = np.rint(STEPS * depth.mean(axis=1)[:, 1:-1, 1:-1]).astype(np.int16)
+    levelled = _flood(land - round(STEPS * PROMINENCE), land)
+    return (levelled > _flood(levelled - 1, levelled)) & (land >= STEPS * LOWEST)
+
+
+def _labelled(images: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    for first in range(0, len(images), 64):
+        for summits in _summits(images[first : first + 64]):
+            yield ndimage.label(summits, AROUND)
+
+
+def count_blobs(images: ArrayLike) -> np.ndarray:
+    """Count the objects in images (N, 32, 32), whatever their size. Returns int (N,)."""
+    return np.array([count for _, count in _labelled(checks.images(images))], dtype=np.int64)
+
+
+def measure(images: ArrayLike) -> pd.DataFrame:
+    """Number, and the features that covary with it, for any images (N, 32, 32).
+
+    Returns:
+        One row an image, in pixels: `count` by `count_blobs`; `area`, the non-zero pixels;
+        `dot_size`, area / count; `hull`, the area of the convex hull of those pixels; and
+        `spacing`, the mean distance from an item's centre to the nearest other. What an image
+        has too few items for is NaN.
+    """
+    images, rows = checks.images(images), []
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    for image, (labels, count) in zip(images, _labelled(images), strict=True):
+        ink = np.argwhere(image)
+        hull = ConvexHull((ink[:, None] + corners).reshape(-1, 2)).volume if len(ink) else 0.0
+        spacing = np.nan
+        if count > 1:
+            centres = ndimage.center_of_mass(image, labels, range(1, count + 1))
+            spacing = KDTree(centres).query(centres, k=2)[0][:, 1].mean()
+        rows.append((count, len(ink), len(ink) / count if count else np.nan, hull, spacing))
+    return pd.DataFrame(rows, columns=["count", "area", "dot_size", "hull", "spacing"])

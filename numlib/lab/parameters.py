@@ -1,0 +1,95 @@
+"""Check what papermill injects into a notebook against the notebook's own defaults.
+
+papermill passes `-p flag true` and `-p sizes [1,2]` on as text, and only warns of a misspelt name.
+"""
+
+import ast
+import difflib
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import yaml
+
+FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+INJECTED = "# Parameters\n"  # how papermill begins its cell
+PAPERMILL_NAMES = {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
+
+
+def assignments(source: str) -> dict[str, Any]:
+    """The names that a cell assigns, with their values where these are literals, else None."""
+    values: dict[str, Any] = {}
+    for node in ast.parse(source).body:
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                try:
+                    values[name] = ast.literal_eval(value or "None")
+                except ValueError:
+                    values[name] = None
+    return values
+
+
+def check_names(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            hints = [f" Did you mean {n!r}?" for n in difflib.get_close_matches(name, known, 1)]
+            raise ValueError(
+                f"Unknown parameter {name!r}.{''.join(hints)} This notebook has {', '.join(known)}."
+            )
+
+
+def _convert(value: Any, default: Any) -> Any:
+    """`value` with the type of `default`. Raises ValueError if it cannot have been meant so."""
+    text = str(value).strip()
+    match default:
+        case bool():
+            if text.lower() not in FLAGS:
+                raise ValueError
+            return FLAGS[text.lower()]
+        case int() if text.removeprefix("-").isdecimal():
+            return int(text)
+        case int() | float():
+            number = float(text)
+            if number - number != 0 or (isinstance(default, int) and number % 1):
+                raise ValueError
+            return type(default)(number)
+        case list() | tuple():
+            if isinstance(value, str):
+                value = yaml.safe_load(f"[{text[1:-1] if text[:1] in '[(' else text}]")
+            items = value if isinstance(value, list | tuple) else [value]
+            if default and not items:
+                raise ValueError
+            return [_convert(item, default[0]) if default else item for item in items]
+        case str() | None if default is None and (value is None or text in ("", "None", "null")):
+            return None
+        case str():
+            if isinstance(value, bool | list | dict | None):
+                raise ValueError
+            return str(value)
+    return value
+
+
+def _describe(default: Any) -> str:
+    kinds = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+    return kinds.get(type(default), f"a list such as {default}")
+
+
+def convert(name: str, value: Any, default: Any) -> Any:
+    """What the user meant by `value`, going by the type of the parameter's default."""
+    try:
+        return _convert(value, default)
+    except (ValueError, yaml.YAMLError):
+        raise ValueError(f"Parameter {name} must be {_describe(default)}, not {value!r}.") from None
+
+
+def settle(namespace: dict[str, Any]) -> None:
+    """Check and convert the parameters that papermill injected just before the current cell."""
+    *earlier, injected, _ = ["", "", "", *namespace.get("In", [])]
+    if not injected.startswith(INJECTED):
+        return
+    defaults = assignments(earlier[-1])
+    if not defaults:  # the user's own cell happens to begin like papermill's
+        return
+    names = [name for name in assignments(injected) if name not in PAPERMILL_NAMES]
+    check_names(names, defaults)
+    for name in names:
+        namespace[name] = convert(name, namespace[name], defaults[name])

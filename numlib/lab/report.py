@@ -1,0 +1,68 @@
+"""A chapter's results: its figures, its table of numbers, and prose that quotes them."""
+
+import inspect
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Markdown, display
+from matplotlib.figure import Figure
+
+from numlib import checks
+from numlib.checkpoints import write_atomically
+from numlib.lab import parameters
+from numlib.plots import style
+from numlib.stats import Estimate
+
+COLUMNS = ["experiment", "condition", "metric", "value", "low", "high", "n"]
+
+
+class Report:
+    """Shows a notebook's results, and keeps them in `folder` if there is one."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self._rows: dict[tuple[str, str, str], tuple] = {}  # a cell run again replaces its rows
+        self._write()
+
+    def _write(self) -> None:
+        if self.folder:
+            rows = [(*key, *numbers) for key, numbers in self._rows.items()]
+            table = pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64"})
+            write_atomically(self.folder / "results.csv", table.to_csv(index=False).encode())
+
+    def record(
+        self, experiment: str, condition: object, metric: str, estimate: Estimate | float
+    ) -> None:
+        """Add a row to results.csv. A plain number has no interval and no sample size."""
+        numbers = estimate if isinstance(estimate, Estimate) else (float(estimate), *[None] * 3)
+        self._rows[experiment, str(condition), metric] = tuple(numbers)
+        self._write()
+
+    def show(self, figure: Figure, name: str) -> None:
+        """Display a figure, and keep it as `name`.png."""
+        if self.folder:
+            figure.savefig(self.folder / f"{name}.png")
+        display(figure)
+        plt.close(figure)
+
+
+def begin() -> Report:
+    """Start a chapter. Call it in the cell that follows the parameters.
+
+    It stops at a misspelt or ill-typed papermill parameter, converts those that arrived as text,
+    applies the book's figure style, and returns a report that writes to `output_dir`.
+    """
+    namespace = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
+    parameters.settle(namespace)
+    checks.whole("Parameter seed", namespace.get("seed", 0), most=2**31 - 1)
+    checks.whole("Parameter samples", namespace.get("samples", 1), 1, 100_000)
+    plt.close(plt.figure())  # Jupyter's backend sets its own style when it first draws
+    style.apply()
+    folder = namespace.get("output_dir")
+    return Report(None if folder in (None, "") else Path(str(folder)).expanduser())
+
+
+def say(markdown: str) -> None:
+    """Show prose that quotes the run's numbers."""
+    display(Markdown(inspect.cleandoc(markdown)))

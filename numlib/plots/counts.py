@@ -1,0 +1,102 @@
+"""What was asked for against what was drawn. Tables are those of `experiments.ask`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from numlib import stats
+from numlib.experiments import exact
+from numlib.plots import style
+
+
+def frequencies(table: pd.DataFrame, top: int) -> pd.DataFrame:
+    """Relative frequencies, with a row for each `asked` and a column for 0 to `top` or more."""
+    shares = pd.crosstab(table["asked"], table["generated"].clip(upper=top), normalize="index")
+    return shares.reindex(columns=range(top + 1), fill_value=0.0)
+
+
+def intervals(
+    ax: Axes, estimates: Mapping[Any, stats.Estimate], shift: float = 0, **look: Any
+) -> None:
+    """Estimates with their intervals, placed by their keys."""
+    value, low, high, _ = np.array(list(estimates.values())).T
+    reach = np.clip([value - low, high - value], 0, None)
+    look = {"marker": "o", "elinewidth": 1} | look
+    ax.errorbar(np.array(list(estimates)) + shift, value, reach, **look)
+
+
+def published_points(ax: Axes, estimates: Mapping[Any, stats.Estimate], **look: Any) -> None:
+    """The mark that published values have throughout the book: a hollow black diamond."""
+    look = {"label": "published", "linestyle": "none", "zorder": 5} | look
+    intervals(ax, estimates, color=style.PUBLISHED, marker="D", markerfacecolor="white", **look)
+
+
+def exact_by_number(table: pd.DataFrame, by: str = "generated") -> dict[Any, stats.Estimate]:
+    return {n: exact(rows, by) for n, rows in table.groupby("asked")}
+
+
+def curves(ax: Axes, table: pd.DataFrame, top: int, faint: bool = False) -> None:
+    """The paper's first histogram: a dashed line of relative frequencies for each numerosity."""
+    for n, shares in frequencies(table, top).iterrows():
+        look = {"color": style.numerosity_colour(n), "marker": style.numerosity_marker(n)}
+        ax.plot(shares, linestyle="--", linewidth=1, alpha=0.3 if faint else 1, **look)
+        if not faint:
+            estimate = exact(table[table["asked"] == n])
+            intervals(ax, {n: estimate}, **look)
+            ax.text(n, 1.06, n, ha="center", color=look["color"], weight="bold")
+    ax.set(xlabel="generated numerosity", ylabel="relative frequency", ylim=(-0.03, 1.15))
+    count_ticks(ax.xaxis, top)
+
+
+def count_ticks(axis: Any, top: int) -> None:
+    axis.set_ticks(range(top + 1), [*map(str, range(top)), f"{top}+"])
+
+
+def heat_map(ax: Axes, table: pd.DataFrame, top: int) -> None:
+    """The paper's second histogram, as drawn in studies of people."""
+    shares = frequencies(table, top)
+    asked = range(shares.index.min(), shares.index.max() + 1)
+    mesh = ax.pcolormesh(asked, range(top + 1), shares.reindex(asked).T, vmin=0, vmax=1)
+    ax.plot(asked, asked, color="white", linestyle="--", linewidth=1)
+    ax.set(xlabel="asked numerosity", ylabel="generated numerosity", xticks=shares.index)
+    count_ticks(ax.yaxis, top)
+    ax.figure.colorbar(mesh, label="relative frequency")
+
+
+def histograms(
+    tables: Mapping[str, pd.DataFrame], published: Mapping[str, pd.DataFrame] | None = None
+) -> Figure:
+    """Both histograms for each table, with the published share exact where there is one."""
+    size = (style.WIDTH, 3.0 * len(tables))
+    figure, axes = plt.subplots(len(tables), 2, figsize=size, squeeze=False, width_ratios=[3, 2])
+    for (left, right), (title, table) in zip(axes, tables.items(), strict=True):
+        top = int(table["asked"].max()) + 2
+        curves(left, table, top)
+        heat_map(right, table, top)
+        left.set_title(title, loc="left")
+        if published and title in published:
+            published_points(left, exact_by_number(published[title]), shift=0.18)
+            left.legend(loc="center right", handletextpad=0.1, borderaxespad=0)
+    return figure
+
+
+def accuracy(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None) -> Figure:
+    """The share of exact samples against number, by the paper's counter and by objects."""
+    figure, axes = plt.subplots(1, 2, sharey=True, figsize=(style.WIDTH, 3.3))
+    titles = {"generated": "by the paper's counter", "objects": "by counting objects"}
+    for ax, (by, title) in zip(axes, titles.items(), strict=True):
+        for i, (label, table) in enumerate(tables.items()):
+            shift = 0.09 * (i - len(tables) / 2)
+            intervals(ax, exact_by_number(table, by), shift, label=label, marker=style.MARKERS[i])
+        numbers = pd.concat(tables.values())["asked"].unique()
+        ax.set(title=title, xlabel="asked numerosity", ylim=(0, 1.03), xticks=numbers)
+    if published is not None:
+        published_points(axes[0], exact_by_number(published), shift=0.045 * len(tables))
+    axes[0].set_ylabel("share exact")
+    axes[0].legend(loc="lower left")
+    return figure

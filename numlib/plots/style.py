@@ -1,0 +1,53 @@
+"""The look that all figures share."""
+
+import matplotlib as mpl
+from cycler import cycler
+
+WIDTH = 8.0  # inches
+# Okabe and Ito's palette for colour-blind readers, with its yellow darkened, and two more.
+COLOURS = [
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#8C6D1F",
+    "#332288",
+    "#882255",
+    "#777777",
+]
+MARKERS = "osD^vP*Xph"
+OURS = COLOURS[0]
+PUBLISHED = "#222222"
+GUIDE = "#999999"
+
+
+def numerosity_colour(n: int) -> str:
+    return COLOURS[(n - 1) % len(COLOURS)]
+
+
+def numerosity_marker(n: int) -> str:
+    return MARKERS[(n - 1) % len(MARKERS)]
+
+
+def apply() -> None:
+    mpl.rcParams.update(
+        {
+            "figure.constrained_layout.use": True,
+            "figure.figsize": (WIDTH, 3.2),
+            "figure.dpi": 130,
+            "figure.facecolor": "white",  # a card of its own in the dark theme
+            "savefig.dpi": 200,
+            "font.size": 9.5,
+            "axes.titlesize": 10.5,
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "legend.fontsize": 8.5,
+            "lines.linewidth": 1.5,
+            "lines.markersize": 4.5,
+            "image.interpolation": "nearest",
+        }
+    )

@@ -1,0 +1,1 @@
+"""The shipped weights, logs and tables, and the code that makes them again."""

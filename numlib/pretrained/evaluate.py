@@ -1,0 +1,100 @@
+"""The evaluations that are too long for a build, and ship as tables."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+from torch import Tensor
+from tqdm import tqdm
+
+from numlib import components, experiments, stats
+from numlib.checkpoints import digest, load_model, write_atomically
+from numlib.generation import generate
+from numlib.likelihood import nll
+from numlib.number_line import extrapolate, interpolate
+from numlib.pretrained import plan, tables
+from numlib.pretrained.plan import Run
+from numlib.transformer import PixelTransformer
+
+ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
+SAMPLES = 256
+CHECKED = 8  # the leading validation images, whose loss a test recomputes
+FIRST_SEED = 1_000  # far from the seeds that readers try in the chapters
+
+
+def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]:
+    known = model.numerosities
+    match experiment:
+        case "interpolated":
+            return {n: interpolate(model, n) for n in range(known[0], known[-1]) if n not in known}
+        case "one-component" | "two-components":
+            return components.reduce(model, 1 if experiment == "one-component" else 2)
+        case "alpha" | "alpha-tuning":
+            return {alpha: extrapolate(model, alpha) for alpha in ALPHAS}
+    return {n: model.start_token(n) for n in known}
+
+
+def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]:
+    """Each experiment of a run, with its weights, the images they had seen, and its samples."""
+    sizes = {"trained": SAMPLES}
+    if run in plan.UNIFORM:
+        sizes |= {"one-component": SAMPLES, "two-components": SAMPLES}
+    elif run in plan.ODD:
+        sizes |= {"interpolated": SAMPLES}
+    elif run in plan.UP_TO_5:
+        sizes |= {"alpha-tuning": 64, "alpha": SAMPLES}
+    elif run in plan.BUDGETS:
+        sizes = {"trained": 128, "alpha-tuning": 64, "alpha": 128}
+    for experiment, samples in sizes.items():
+        yield experiment, folder / "final.safetensors", run.budget, samples
+    if run in plan.UNIFORM:
+        for images in range(run.budget // 10, run.budget + 1, run.budget // 10):
+            yield "snapshots", folder / f"{images}.safetensors", images, 32
+
+
+def _drawn(model: PixelTransformer, start: Tensor, count: int, seed: int, folder: Path) -> Any:
+    """Samples, kept on disk so that a stopped evaluation goes on where it was."""
+    key = digest(model.state_dict() | {"start": start})
+    file = folder / "samples" / f"{key}-{seed}-{count}.safetensors"
+    if not file.exists():
+        images = generate(model, start, count, seed)
+        write_atomically(file, safetensors.numpy.save({"images": images}))
+    return safetensors.numpy.load_file(file)["images"]
+
+
+def write_table(table: pd.DataFrame, folder: str, run: Run) -> None:
+    text = table.round(5).to_csv(index=False, lineterminator="\n")
+    write_atomically(tables.path(folder, run.name), text.encode())
+
+
+def tabulate_samples(run: Run, folder: Path) -> None:
+    rows = []
+    steps = tqdm([*_experiments(run, folder)], desc=f"{run.name}: sampling")
+    for index, (experiment, file, seen, count) in enumerate(steps):
+        model = load_model(file)
+        for asked, start in start_vectors(model, experiment).items():
+            seed = experiments.condition_seed(FIRST_SEED + index, f"{run.name} {asked}")
+            images = _drawn(model, start, count, seed, folder)
+            scores = experiments.score(model, asked, images).drop(columns="asked")
+            if run.kind == "mixed":
+                scores["squares"] = experiments.count_squares(images)
+            row = {"weights": digest(model.state_dict()), "images": seen, "experiment": experiment}
+            row |= {"asked": f"{asked:g}", "seed": seed}
+            rows.append(row | {name: " ".join(map(str, scores[name])) for name in scores})
+    write_table(pd.DataFrame(rows), "samples", run)
+
+
+def tabulate_losses(run: Run, folder: Path) -> None:
+    files = {run.budget: "final"}
+    if run in plan.UNIFORM:
+        files = {plan.MILESTONE: str(plan.MILESTONE)} | files
+    data, rows = run.data("validation"), []
+    for images, stem in tqdm(files.items(), desc=f"{run.name}: validation"):
+        model = load_model(folder / f"{stem}.safetensors")
+        losses = nll(model, data, per_image=True)
+        row = {"weights": digest(model.state_dict()), "images": images}
+        rows.append(row | stats.mean(losses)._asdict() | {"check": np.mean(losses[:CHECKED])})
+    write_table(pd.DataFrame(rows), "losses", run)

@@ -1,0 +1,56 @@
+"""The one table of training runs behind everything that ships."""
+
+from dataclasses import dataclass, field, replace
+
+from numlib.datasets import Dataset, make_dataset
+from numlib.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    budget: int
+    kind: str = "uniform"
+    numerosities: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 7, 8)
+    size: str = "M"
+    seed: int = 0  # of the data, the initial weights and the order of images
+    images: int = 16_000
+    recipe: Recipe = field(default_factory=Recipe)
+    ship: bool = True  # otherwise only its log and its table ship
+
+    def data(self, split: str) -> Dataset:
+        if split == "train":
+            return make_dataset(self.kind, self.images, self.numerosities, self.seed)
+        return make_dataset(self.kind, None, self.numerosities, split=split)  # one for all seeds
+
+
+def three_seeds(run: Run) -> list[Run]:
+    return [run, *(replace(run, name=f"{run.name}-{seed}", seed=seed) for seed in (1, 2))]
+
+
+FIVE = (1, 2, 3, 4, 5)
+SHORT = 12_000  # the budget of the side experiments
+MONITORED = 128  # validation images scored at each log
+MILESTONE = 24_000  # where the uniform runs are also scored on the whole validation split
+
+UNIFORM = three_seeds(Run("uniform", 40_000))
+ODD = three_seeds(Run("odd", 24_000, numerosities=(1, 3, 5, 7)))
+# These choose the budget of up-to-5, so their seed is not one that is reported.
+BUDGETS = [
+    Run(f"budget-{budget}", budget, numerosities=FIVE, seed=3, ship=False)
+    for budget in (2_000, 4_000, 8_000, 16_000)
+]
+UP_TO_5 = three_seeds(Run("up-to-5", 8_000, numerosities=FIVE))
+SET_SIZES = [
+    Run(f"images-{images}", SHORT, images=images, recipe=Recipe(patience=5, gain=0), ship=False)
+    for images in (64, 256, 1_000, 4_000)
+] + [Run("images-16000", SHORT, ship=False)]
+OTHERS = [
+    Run("non-uniform", 40_000, "non-uniform"),
+    Run("squares", SHORT, "squares"),
+    Run("mixed", SHORT, "mixed"),
+    Run("uniform-s", SHORT, size="S"),
+    Run("uniform-l", SHORT, size="L"),
+]
+
+RUNS = {run.name: run for run in [*UNIFORM, *ODD, *BUDGETS, *UP_TO_5, *SET_SIZES, *OTHERS]}

@@ -1,0 +1,49 @@
+"""Make a shipped model, its log and its tables. Work in progress lives in a folder of its own."""
+
+from pathlib import Path
+
+from numlib import resnet
+from numlib.checkpoints import PRETRAINED, save_model, write
+from numlib.datasets import make_dataset
+from numlib.pretrained import evaluate
+from numlib.pretrained.plan import MONITORED, RUNS, Run
+from numlib.training import train
+from numlib.transformer import PixelTransformer
+
+COUNTER = "counter"
+
+
+def train_run(run: Run, work: Path) -> None:
+    folder = work / run.name
+    model = PixelTransformer(run.size, run.numerosities, seed=run.seed)
+    history = train(
+        model,
+        run.data("train"),
+        run.budget,
+        run.seed,
+        recipe=run.recipe,
+        validation=run.data("validation")[:MONITORED],
+        checkpoint=folder / "state.safetensors",
+        watch=lambda model, images: save_model(model, folder / f"{images}.safetensors"),
+    )
+    save_model(model, folder / "final.safetensors")
+    if run.ship:
+        save_model(model, PRETRAINED / "models" / f"{run.name}.safetensors")
+    evaluate.write_table(history, "logs", run)
+
+
+def train_counter() -> None:
+    data = make_dataset("non-uniform", 22_000, range(resnet.CLASSES), seed=100)
+    weights = resnet.fit(data).state_dict()
+    write(PRETRAINED / f"{COUNTER}.safetensors", "ResNet18", weights, data=data.describe())
+
+
+def remake(name: str, work: Path) -> None:
+    if name == COUNTER:
+        return train_counter()
+    run = RUNS[name]
+    train_run(run, work)
+    if run.images == 16_000:  # smaller sets serve Figure A2, which needs their logs alone
+        evaluate.tabulate_samples(run, work / name)
+        if len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform"):
+            evaluate.tabulate_losses(run, work / name)

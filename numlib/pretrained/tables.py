@@ -1,0 +1,67 @@
+"""Read the shipped logs and tables."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from numlib.checkpoints import PRETRAINED
+from numlib.pretrained.plan import RUNS
+from numlib.stats import Estimate
+
+# A row of a samples table is one condition. These cells hold a number for each of its samples.
+PER_SAMPLE = ["generated", "objects", "ink", "squares"]
+
+
+def path(folder: str, name: str) -> Path:
+    return PRETRAINED / folder / f"{name}.csv"
+
+
+def _read(folder: str, name: str) -> pd.DataFrame:
+    if name not in RUNS or not path(folder, name).exists():
+        shipped = sorted(file.stem for file in (PRETRAINED / folder).glob("*.csv"))
+        raise FileNotFoundError(f"No {folder} ship for {name!r}, only for {', '.join(shipped)}.")
+    return pd.read_csv(path(folder, name), dtype={"weights": str})
+
+
+def family(name: str) -> list[str]:
+    """The shipped training seeds of a model: `name`, then `name-1` and so on."""
+    return [run for run in (name, f"{name}-1", f"{name}-2") if path("samples", run).exists()]
+
+
+def log(name: str) -> pd.DataFrame:
+    """The history that `train` returned for a shipped run."""
+    return _read("logs", name)
+
+
+def loss(name: str, images: int | None = None) -> Estimate:
+    """A run's loss on the whole validation split, at its end or after so many images."""
+    rows = _read("losses", name).set_index("images")
+    row = rows.iloc[-1] if images is None else rows.loc[images]
+    return Estimate(row["value"], row["low"], row["high"], int(row["n"]))
+
+
+def samples(name: str, experiment: str = "trained") -> pd.DataFrame:
+    """A shipped evaluation, one sample a row, with the columns of `experiments.ask` and more.
+
+    Args:
+        experiment: "trained", "interpolated", "one-component", "two-components", "alpha",
+            "alpha-tuning", or "snapshots", where `images` says how far training had come.
+    """
+    table = _read("samples", name)
+    rows = table[table["experiment"] == experiment].copy()
+    if rows.empty:
+        raise ValueError(
+            f"{name!r} has no {experiment!r} samples, only {', '.join(table['experiment'].unique())}."
+        )
+    if not experiment.startswith("alpha"):
+        rows["asked"] = rows["asked"].astype(int)
+    columns = [column for column in PER_SAMPLE if column in rows]
+    rows[columns] = rows[columns].map(str.split)
+    return rows.explode(columns, ignore_index=True).astype(dict.fromkeys(columns, int))
+
+
+def extrapolated(name: str) -> pd.DataFrame:
+    """A run's samples at the α that gave the next number most often on *other* samples."""
+    tuning, fresh = samples(name, "alpha-tuning"), samples(name, "alpha")
+    hits = tuning["generated"] == RUNS[name].numerosities[-1] + 1
+    return fresh[fresh["asked"] == hits.groupby(tuning["asked"]).mean().idxmax()]
