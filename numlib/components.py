@@ -40,7 +40,7 @@ def reduce(model: PixelTransformer, components: int) -> dict[int, Tensor]:
 
 
 def shuffled(values: ArrayLike) -> np.ndarray:
-    """Every order of up to eight values, or a fixed sample of the orders of more. Row 0 is as given."""
+    """Every order of up to eight values, or a fixed sample for more. Row 0 is as given."""
     values = np.asarray(values, dtype=float)
     if len(values) <= 8:
         return np.array(list(itertools.permutations(values)))

@@ -62,6 +62,8 @@ def train(
     checks.instance("model", model, PixelTransformer)
     checks.instance("data", data, Dataset)
     model.rows(np.unique(data.counts))
+    if not any(weight.requires_grad for weight in model.parameters()):
+        raise ValueError("Every weight of the model is frozen, so there is nothing to train.")
     if not isinstance(recipe, Recipe):
         checks.one_of("recipe", recipe, RECIPES)
         recipe = RECIPES[recipe]
@@ -135,7 +137,9 @@ class _Run:
                 "it. To fine-tune it, load it with load_model and give another checkpoint path."
             )
         # The caller's model may already have finished this very run, in a notebook run twice.
-        same_past = saved.runs in (self.model.runs, self.model.runs[:-1])
+        past = self.model.runs
+        just_done = bool(past) and past[-1] | header["settings"] == past[-1]
+        same_past = saved.runs == past or (just_done and saved.runs == past[:-1])
         changed = [key for key, value in self.settings.items() if header["settings"][key] != value]
         if checkpoints.describe(saved) != checkpoints.describe(self.model) or not same_past:
             changed.insert(0, "model")

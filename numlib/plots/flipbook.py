@@ -34,7 +34,7 @@ root.querySelectorAll('.bar').forEach((bar, k) => {
 });
 root.querySelector('output').textContent = i + 1;
 root.querySelector('p').textContent =
-  `Row ${row + 1}, column ${column + 1}: level ${level} was drawn, with probability ${odds[level] / 10}%.`;
+  `Row ${row + 1}, column ${column + 1}: level ${level}, with probability ${odds[level] / 10}%.`;
 """
 PLAY = """
 const slider = this.parentNode.querySelector('input');

@@ -50,9 +50,8 @@ def samples(name: str, experiment: str = "trained") -> pd.DataFrame:
     table = _read("samples", name)
     rows = table[table["experiment"] == experiment].copy()
     if rows.empty:
-        raise ValueError(
-            f"{name!r} has no {experiment!r} samples, only {', '.join(table['experiment'].unique())}."
-        )
+        listed = ", ".join(table["experiment"].unique())
+        raise ValueError(f"{name!r} has no {experiment!r} samples, only {listed}.")
     if not experiment.startswith("alpha"):
         rows["asked"] = rows["asked"].astype(int)
     columns = [column for column in PER_SAMPLE if column in rows]

@@ -1,0 +1,24 @@
+import pytest
+import torch
+
+import numlib
+
+
+@pytest.fixture(scope="session")
+def dots():
+    return numlib.make_dataset("uniform", 16, seed=7)
+
+
+@pytest.fixture
+def rough_model():
+    """Builds a model whose every weight matters: no zero bias, no unit gain, sharp attention."""
+
+    def build(size="S", seed=0):
+        model = numlib.PixelTransformer(size, init="random", seed=seed)
+        noise = torch.Generator().manual_seed(seed)
+        with torch.no_grad():
+            for weight in model.parameters():
+                weight += 0.15 * torch.randn(weight.shape, generator=noise)
+        return model
+
+    return build

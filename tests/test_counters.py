@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import numlib
+from numlib import checkpoints, experiments
+from numlib.datasets import draw_dots
+
+COUNTERS = [numlib.count_area, numlib.count_resnet, numlib.count_blobs]
+
+
+@pytest.mark.parametrize(
+    ("counter", "kind", "numerosities"),
+    [
+        (numlib.count_area, "uniform", range(1, 9)),
+        (numlib.count_resnet, "non-uniform", range(11)),
+        (numlib.count_blobs, "uniform", range(1, 9)),
+        (numlib.count_blobs, "non-uniform", range(1, 9)),
+        (numlib.count_blobs, "squares", range(1, 9)),
+    ],
+)
+def test_each_counter_is_right_on_its_test_split(counter, kind, numerosities):
+    data = numlib.make_dataset(kind, numerosities=numerosities, split="test")
+    assert (counter(data.images) == data.counts).mean() >= 0.995
+
+
+def test_the_resnet_ships_small():
+    assert (checkpoints.PRETRAINED / "counter.safetensors").stat().st_size < 5e6
+
+
+def test_ink_is_not_number():
+    one_large = draw_dots(np.array([[[16.0, 16.0]]]), np.array([[2 * 2.88]]))
+    assert numlib.count_area(one_large).tolist() == [4]
+    assert numlib.count_blobs(one_large).tolist() == [1]
+    assert numlib.count_area(one_large, numlib.Dataset(one_large, [2])).tolist() == [2]
+
+
+@pytest.mark.parametrize("angle", np.linspace(0, np.pi / 2, 5))
+def test_blobs_part_hard_edged_discs_that_overlap(angle):
+    rows, columns = np.indices((32, 32))
+    centres = [(12, 12), (12 + 7 * np.sin(angle), 12 + 7 * np.cos(angle))]
+    image = 15 * np.any([np.hypot(rows - r, columns - c) < 4 for r, c in centres], axis=0)
+    assert numlib.count_blobs(image[None]).tolist() == [2]
+
+
+def test_blobs_ignore_a_faint_speck_and_count_a_blank_or_full_image():
+    images = np.zeros((3, 32, 32), int)
+    images[1, 5, 5:8], images[2] = 5, 15
+    assert numlib.count_blobs(images).tolist() == [0, 0, 1]
+
+
+def test_measures_worked_by_hand():
+    images = np.zeros((2, 32, 32), int)
+    images[0, 4:7, 4:7] = images[0, 4:7, 14:17] = 15
+    pair, blank = numlib.measure(images).to_dict("records")
+    assert pair == pytest.approx({"count": 2, "area": 18, "dot_size": 9, "hull": 39, "spacing": 10})
+    assert (blank["count"], blank["hull"]) == (0, 0) and np.isnan(blank["spacing"])
+
+
+def test_squares_are_told_from_dots():
+    dots, squares = (
+        numlib.make_dataset(kind, 400, split="test") for kind in ("uniform", "squares")
+    )
+    assert not experiments.count_squares(dots.images).any()
+    assert (experiments.count_squares(squares.images) == squares.counts).mean() > 0.99
+
+
+@pytest.mark.parametrize("counter", [*COUNTERS, numlib.measure])
+def test_wrong_images_are_refused_and_none_give_none(counter):
+    with pytest.raises(ValueError, match="shape"):
+        counter(np.zeros((1, 64, 64), int))
+    with pytest.raises(ValueError, match=r"0\.\.15"):
+        counter(np.full((1, 32, 32), 255))
+    assert len(counter(np.zeros((0, 32, 32), int))) == 0

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional as F
+
+import numlib
+from numlib import experiments
+
+
+@pytest.mark.parametrize("backend", ["auto", "torch"])
+@pytest.mark.parametrize("name", ["S", "uniform"])
+def test_each_pixel_is_where_its_draw_falls_in_the_plain_models_distribution(
+    name, backend, rough_model, monkeypatch
+):
+    monkeypatch.setenv("NUMLIB_BACKEND", backend)
+    model = numlib.load_model(name) if name == "uniform" else rough_model(name)
+    images = torch.tensor(numlib.generate(model, 6, samples=3, seed=5))
+    draws = torch.tensor(np.random.default_rng(5).random((3, 1024, 1)))
+    with torch.no_grad():
+        edges = F.pad(model.double()(images, model.starts[[5] * 3]).softmax(-1).cumsum(-1), (1, 0))
+    levels = images.view(3, 1024, 1).long()
+    assert (edges.gather(2, levels) - 1e-4 <= draws).all()
+    assert (draws <= edges.gather(2, levels + 1) + 1e-4).all()
+
+
+def test_a_sample_depends_on_its_seed_and_index_alone(rough_model, monkeypatch):
+    model = rough_model()
+    three = numlib.generate(model, 2, 3, seed=1)
+    assert three.dtype == np.uint8 and three.shape == (3, 32, 32)
+    assert len({image.tobytes() for image in three}) == 3
+    assert not np.array_equal(three[:1], numlib.generate(model, 2, 1, seed=2))
+    monkeypatch.setattr("numlib.generation.BATCH", 2)
+    assert np.array_equal(three, numlib.generate(model, model.start_token(2), 4, seed=1)[:3])
+    assert np.array_equal(three[:1], numlib.generate(model, np.int64(2), 1, seed=1))
+
+
+def test_pooled_conditions_do_not_share_their_draws(rough_model):
+    images = experiments.ask(rough_model(), {"a": 2, "b": 2}, samples=1).images
+    assert not np.array_equal(images["a"], images["b"])
+
+
+@torch.no_grad()
+def test_loss_and_conditional_generation_follow_their_equations(rough_model, dots):
+    model, data = rough_model(), dots[[5, 2]]
+    images = torch.tensor(data.images)
+    log_p = model(images, model.starts[[5, 2]]).log_softmax(-1)
+    expected = -log_p.gather(2, images.view(2, 1024, 1).long()).mean((1, 2)).numpy()
+    np.testing.assert_allclose(numlib.nll(model, data, per_image=True), expected, rtol=1e-5)
+    assert numlib.nll(model, data) == pytest.approx(expected.mean(), rel=1e-5)
+    chosen = torch.tensor(numlib.reconstruct(model, data)).view(2, 1024, 1).long()
+    assert (log_p.gather(2, chosen)[..., 0] > log_p.amax(-1) - 1e-4).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((9,), "no start vector for 9"),
+        ((-1,), "at least 0"),
+        ((2.5,), "whole number"),
+        (("3",), "whole number"),
+        ((torch.zeros(32),), r"shape \(16,\)"),
+        ((torch.full((16,), torch.nan),), "NaN"),
+        ((1, -4), "samples must be at least 1"),
+        ((1, 1, None), "seed"),
+    ],
+)
+def test_bad_requests_name_their_cause(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        numlib.generate(numlib.PixelTransformer("S"), *arguments)
