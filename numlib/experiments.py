@@ -88,6 +88,12 @@ def exact(table: pd.DataFrame, by: str = "generated") -> stats.Estimate:
     return stats.share(table[by] == table["asked"])
 
 
+def swapped(table: pd.DataFrame, n: int) -> stats.Estimate:
+    """How often a request for n or n + 1 gives the other."""
+    pair = table[table["asked"].isin([n, n + 1])]
+    return stats.share(pair["generated"] == 2 * n + 1 - pair["asked"])
+
+
 def count_squares(images: np.ndarray) -> np.ndarray:
     """How many items are squares. A square has a core of level 15; a dot has one pixel at most."""
     cores = (ndimage.label(image == checks.LEVELS - 1)[0] for image in checks.images(images))

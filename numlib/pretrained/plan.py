@@ -29,7 +29,7 @@ def three_seeds(run: Run) -> list[Run]:
 
 
 FIVE = (1, 2, 3, 4, 5)
-SHORT = 12_000  # the budget of the side experiments
+SHORT = 16_000  # the budget of the side experiments: one pass over the full set
 MONITORED = 128  # validation images scored at each log
 MILESTONE = 24_000  # where the uniform runs are also scored on the whole validation split
 

@@ -25,7 +25,7 @@ def _read(folder: str, name: str) -> pd.DataFrame:
 
 def family(name: str) -> list[str]:
     """The shipped training seeds of a model: `name`, then `name-1` and so on."""
-    return [run for run in (name, f"{name}-1", f"{name}-2") if path("samples", run).exists()]
+    return [run for run in (name, f"{name}-1", f"{name}-2") if path("logs", run).exists()]
 
 
 def log(name: str) -> pd.DataFrame:
