@@ -1,5 +1,7 @@
 """The tables of the quantifier chapters, ours beside the paper's, and margins in words."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -27,8 +29,8 @@ def retrieval_scores(retrieval: Retrieval) -> pd.DataFrame:
             _plus_minus(per_seed(retrieval.scores, metric, expression=word, model=model), ".2f")
             for model, metric in columns
         ]
-        rows[word, "published"] = [f"{value:.2f}" for value in paper]
-    rows["any", "chance"] = [f"{chance()[metric]:.2f}" for _, metric in columns]
+        rows[word, "published"] = [_short(f"{value:.2f}") for value in paper]
+    rows["any", "chance"] = [_short(f"{chance()[metric]:.2f}") for _, metric in columns]
     return pd.DataFrame(rows, index=columns).T
 
 
@@ -39,22 +41,31 @@ def confusions(retrieval: Retrieval) -> pd.DataFrame:
         ours = np.stack(retrieval.confusions(kind=kind, model=model))  # (seeds, asked, retrieved)
         for row, word in enumerate(published.TABLE_3[kind].index):
             paper = published.TABLE_3[kind].loc[word]
-            rows[model, word] = [*(_plus_minus(n, ".0f") for n in ours[:, row].T), *paper]
+            rows[word] = [*(_plus_minus(n, ".0f") for n in ours[:, row].T), *paper]
     heads = ["no / one", "few / two", "most / three", "all / four"]
     return pd.DataFrame(rows, index=pd.MultiIndex.from_product([["ours", "published"], heads])).T
 
 
-def lead(first: ArrayLike, second: ArrayLike, spec: str = ".3f", unit: str = "") -> str:
-    """How one row of values by seed compares with another, as in "ahead by 0.2 (0.1 to 0.3)"."""
+def lead(
+    first: ArrayLike, second: ArrayLike, spec: str = ".3f", unit: str = "", *, of: str = ""
+) -> str:
+    """How one row of values by seed compares with another, as in "ahead of lin by 0.2 (…)"."""
     difference = np.subtract(first, second)
     behind = mean(difference).high < 0
     value, low, high, _ = mean(-difference if behind else difference)
     margin = f"{value:{spec}}{unit} ({low:{spec}} to {high:{spec}})"
     if low > 0:
-        return f"{'behind' if behind else 'ahead'} by {margin}"
-    return f"level within the interval, at {margin}"
+        side = f"behind {of}" if behind else f"ahead of {of}" if of else "ahead"
+        return f"{side.strip()} by {margin}"
+    level = f"level with {of}" if of else "level"
+    return f"{level}, as the margin of {margin} is inside its interval"
 
 
 def _plus_minus(values: ArrayLike, spec: str) -> str:
     estimate = mean(values)
-    return f"{estimate.value:{spec}} ± {estimate.high - estimate.value:{spec}}"
+    return _short(f"{estimate.value:{spec}}±{estimate.high - estimate.value:{spec}}")
+
+
+def _short(numbers: str) -> str:
+    """Without leading zeros, so that six columns fit the page."""
+    return re.sub(r"\b0\.", ".", numbers)

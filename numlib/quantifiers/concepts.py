@@ -1,10 +1,10 @@
 """Concepts: for each, what it looks like and what its word means, in spaces of one size."""
 
 import re
-import unicodedata
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -59,8 +59,9 @@ def load_concepts(
             f"{features} has {len(centroids)}. Add concepts, or set dimensions lower."
         )
     names = tuple(centroids)
-    vocabulary = load_word_vectors(DATA / "words.txt.gz" if words is None else words)
-    meanings, composed = _look_up(names, vocabulary, words or "The shipped vocabulary")
+    source = Path(words or DATA / "words.txt.gz").expanduser().absolute()
+    version = (source.stat().st_mtime_ns, source.stat().st_size) if source.is_file() else None
+    meanings, composed = _look_up(names, source, version)
 
     visual = _reduce(np.stack(list(centroids.values())), dimensions, "visual features")
     visual *= visual.std(axis=0) ** (clustering - 1)
@@ -89,14 +90,18 @@ def _reduce(vectors: np.ndarray, dimensions: int, what: str) -> np.ndarray:
     return PCA(dimensions, svd_solver="full").fit_transform(vectors)
 
 
+@lru_cache(maxsize=1)  # a large vocabulary takes minutes to read; `version` notices an edit
 def _look_up(
-    names: tuple[str, ...], vocabulary: Mapping[str, np.ndarray], source: str | Path
+    names: tuple[str, ...], source: Path, version: object
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """A vector for each name, and the names that had to be composed from their parts."""
+    vocabulary = load_word_vectors(source)
 
     def find(word: str) -> np.ndarray | None:
-        typed = unicodedata.normalize("NFC", word)  # macOS stores é in a folder's name as e + ´
-        return next((vocabulary[w] for w in (word, typed, typed.lower()) if w in vocabulary), None)
+        # é is one character in most files, but e and an accent in some folder names on macOS.
+        forms = [word, normalize("NFC", word), normalize("NFD", word)]
+        forms += [form.lower() for form in forms]
+        return next((vocabulary[form] for form in forms if form in vocabulary), None)
 
     rows, composed, missing = [], [], []
     for name in names:

@@ -144,11 +144,11 @@ def read_choices(path: str | Path) -> np.ndarray:
         authors = bool(lines) and lines[0].split()[:2] == ["ratio", "0Y"]
         table = _authors_table(lines) if authors else _tidy_table(lines)
         shares = table.reindex(index=RATIOS, columns=QUANTIFIERS)
-        if table.shape != shares.shape or shares.isna().any(axis=None):
-            raise ValueError(
-                f"it needs one share for each of {', '.join(QUANTIFIERS)} at each of the ratios "
-                f"{', '.join(f'{t}:{o}' for t, o in RATIOS)}, and no others."
-            )
+        if unknown := [*set(table.columns) - set(QUANTIFIERS), *set(table.index) - set(RATIOS)]:
+            raise ValueError(f"{unknown[0]!r} is not one of the study's quantifiers or ratios.")
+        if shares.isna().any(axis=None):
+            row, column = np.argwhere(shares.isna())[0]
+            raise ValueError(f"it has no share for {QUANTIFIERS[column]!r} at {RATIOS[row]}.")
         for (targets, others), row in zip(RATIOS, shares.to_numpy(), strict=True):
             if row.min() < 0 or abs(row.sum() - 1) > 0.03:  # room for rounding
                 raise ValueError(f"the shares at {targets}:{others} must be 0 to 1 and sum to 1.")
@@ -171,8 +171,11 @@ def _tidy_table(lines: list[str]) -> pd.DataFrame:
     table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
     if not {"targets", "others", "quantifier", "share"} <= set(table.columns):
         raise ValueError("its first line must name the columns targets, others, quantifier, share.")
+    table["share"] = table["share"].replace(",", ".", regex=True)  # no share has thousands
     table = table.astype({"targets": float, "others": float, "quantifier": str, "share": float})
-    table["quantifier"] = table["quantifier"].str.strip().str.lower()
+    table["quantifier"] = (
+        table["quantifier"].str.lower().replace(r"\s+", " ", regex=True).str.strip()
+    )
     return table.pivot(index=["targets", "others"], columns="quantifier", values="share")
 
 

@@ -74,9 +74,10 @@ def _tidy_text(path: Path, tidy: Path, limit: int | None) -> Counter[str]:
             if width is None:
                 width = len(fields) - 1
             if len(fields) - 1 != width or width == 0:
+                wanted = f"{width} numbers, going by the first line" if width else "its numbers"
                 raise ValueError(
-                    f"line {number} should be one word and {width or 'its'} numbers with spaces "
-                    f"between them, but has {len(fields)} field(s): {line.strip()[:40]!r}"
+                    f"line {number} should be one word and {wanted}, but it has {len(fields)} "
+                    f"field(s) between spaces or tabs: {line.strip()[:40]!r}"
                 )
             seen[fields[0].decode("utf-8")] += 1
             count += 1
@@ -86,6 +87,8 @@ def _tidy_text(path: Path, tidy: Path, limit: int | None) -> Counter[str]:
                 return seen
     if count == 0:
         raise ValueError("it has no vectors.")
+    if promised is None and all(re.fullmatch(r"-?\d[-+.\deE]*", word) for word in seen):
+        raise ValueError("it has only numbers. Begin each line with its word.")
     if promised not in (None, count):
         raise ValueError(
             f"its first line promises {promised} words, but it has {count}. If the file is "

@@ -60,6 +60,13 @@ def test_words_are_matched_by_name_whatever_their_order_case_or_units(tmp_path):
     assert (whole.composed, parts.composed) == ((), ("red_panda",))
 
 
+def test_an_edited_vocabulary_is_read_again(tmp_path):
+    features = vector_file(tmp_path / "f.txt", list("abcd"))
+    before = load_concepts(features, vector_file(tmp_path / "w.txt", list("abcd")), dimensions=2)
+    edited = vector_file(tmp_path / "w.txt", list("abcde"), seed=1)
+    assert not np.allclose(load_concepts(features, edited, dimensions=2).words, before.words)
+
+
 def test_every_missing_word_is_named(tmp_path):
     features = vector_file(tmp_path / "f.txt", ["dog", "wug", "cat", "dog_blicket"])
     with pytest.raises(ValueError, match="2 of the 4 concepts: wug, dog_blicket"):

@@ -48,8 +48,10 @@ def test_moving_a_slider_redraws_the_scene(monkeypatch):
 
 def test_a_margin_inside_its_interval_is_not_called_a_lead():
     assert lead([3, 4, 5], [0, 0, 0], ".1f") == "ahead by 4.0 (1.5 to 6.5)"
-    assert lead([0, 0, 0], [3, 4, 5], ".1f") == "behind by 4.0 (1.5 to 6.5)"
-    assert lead([1, 2, 3], [0, 0, 0], ".1f") == "level within the interval, at 2.0 (-0.5 to 4.5)"
+    assert lead([0, 0, 0], [3, 4, 5], ".1f", of="lin") == "behind lin by 4.0 (1.5 to 6.5)"
+    assert lead([1, 2, 3], [0, 0, 0], ".1f") == (
+        "level, as the margin of 2.0 (-0.5 to 4.5) is inside its interval"
+    )
 
 
 def test_table_1_reads_as_printed():

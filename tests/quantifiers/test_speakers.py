@@ -40,7 +40,7 @@ def test_both_layouts_give_the_choices(tmp_path):
     (tmp_path / "authors.txt").write_text("\n".join(map("\t".join, rows)), encoding="utf-8")
     shuffled = TIDY.sample(frac=1, random_state=0)
     shuffled.to_csv(tmp_path / "plain.csv", index=False)
-    shuffled.to_csv(tmp_path / "excel.csv", index=False, sep=";", encoding="utf-8-sig")
+    shuffled.to_csv(tmp_path / "excel.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig")
     for name in ("authors.txt", "plain.csv", "excel.csv"):
         np.testing.assert_allclose(read_choices(tmp_path / name), CHOICES)
 
@@ -48,7 +48,8 @@ def test_both_layouts_give_the_choices(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (TIDY.iloc[1:], "one share for each"),
+        (TIDY.iloc[1:], "no share for 'none' at"),
+        (TIDY.replace("few", "a few"), "'a few' is not one of"),
         (TIDY.rename(columns={"share": "p"}), "must name the columns"),
         (TIDY.assign(share=TIDY["share"] * 100), "at 0:1 must be 0 to 1 and sum to 1"),
         (pd.concat([TIDY, TIDY.iloc[:1]]), "duplicate"),

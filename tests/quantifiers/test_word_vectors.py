@@ -53,6 +53,7 @@ def test_a_no_break_space_is_part_of_a_word(tmp_path):
     ("name", "content", "message"),
     [
         ("v.txt", "", "no vectors"),
+        ("v.txt", "1.5e+00 2 3\n-4 5 6\n", "only numbers"),
         ("v.txt", GLOVE + "cat 1\n", "line 4 should be one word and 3 numbers"),
         ("v.txt", GLOVE + "red panda 1 2 3\n", "line 4 .*red panda"),
         ("v.txt", WORD2VEC + "cat 1 2 3\n", "promises 3 words, but it has 4"),
