@@ -5,8 +5,11 @@ from numlib.checkpoints import load_model, save_model
 from numlib.counters import count_area, count_resnet
 from numlib.datasets import Dataset, make_dataset
 from numlib.generation import generate
+from numlib.lab.stimuli import load_images
+from numlib.lab.sweeps import sweep
 from numlib.likelihood import nll, reconstruct
 from numlib.number_line import extrapolate, interpolate
+from numlib.quantifiers.words import load_word_vectors
 from numlib.recipes import Recipe
 from numlib.training import train
 from numlib.transformer import PixelTransformer
@@ -23,11 +26,14 @@ __all__ = [
     "extrapolate",
     "generate",
     "interpolate",
+    "load_images",
     "load_model",
+    "load_word_vectors",
     "make_dataset",
     "measure",
     "nll",
     "reconstruct",
     "save_model",
+    "sweep",
     "train",
 ]

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage
-from scipy.spatial import ConvexHull, KDTree
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import pdist
 
 from numlib import checks
+from numlib.layouts import radius_of
 
 # An image becomes a landscape: a pixel's height is its distance from the dark, averaged over
 # three meanings of "dark". Two touching dots are two hills with a pass between them.
@@ -55,18 +57,29 @@ def measure(images: ArrayLike) -> pd.DataFrame:
 
     Returns:
         One row an image, in pixels: `count` by `count_blobs`; `area`, the non-zero pixels;
-        `dot_size`, area / count; `hull`, the area of the convex hull of those pixels; and
-        `spacing`, the mean distance from an item's centre to the nearest other. What an image
-        has too few items for is NaN.
+        `dot_size`, area / count; `radius`, that of a dot of this size; `hull`, the area of the
+        ink's convex hull; `spacing`, the least distance between two centres; and `field`, the side
+        of the smallest square around the ink. What an image has too few items for is NaN.
     """
-    images, rows = checks.images(images), []
-    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-    for image, (labels, count) in zip(images, _labelled(images), strict=True):
-        ink = np.argwhere(image)
-        hull = ConvexHull((ink[:, None] + corners).reshape(-1, 2)).volume if len(ink) else 0.0
-        spacing = np.nan
-        if count > 1:
-            centres = ndimage.center_of_mass(image, labels, range(1, count + 1))
-            spacing = KDTree(centres).query(centres, k=2)[0][:, 1].mean()
-        rows.append((count, len(ink), len(ink) / count if count else np.nan, hull, spacing))
-    return pd.DataFrame(rows, columns=["count", "area", "dot_size", "hull", "spacing"])
+    images = checks.images(images)
+    rows = [
+        _features(image, *found) for image, found in zip(images, _labelled(images), strict=True)
+    ]
+    columns = ["count", "area", "dot_size", "radius", "hull", "spacing", "field"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _features(image: np.ndarray, summits: np.ndarray, count: int) -> dict[str, float]:
+    ink = np.argwhere(image)
+    features: dict[str, float] = {"count": count, "area": len(ink), "hull": 0.0, "field": 0}
+    if len(ink):
+        corners = ink[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+        features["hull"] = ConvexHull(corners.reshape(-1, 2)).volume
+        features["field"] = np.ptp(ink, axis=0).max() + 1
+    if count:
+        features |= {"dot_size": len(ink) / count, "radius": float(radius_of(len(ink) / count))}
+    if count > 1:  # each pixel belongs to the nearest summit
+        nearest = ndimage.distance_transform_edt(summits == 0, None, False, return_indices=True)
+        centres = ndimage.center_of_mass(image, summits[tuple(nearest)], range(1, count + 1))
+        features["spacing"] = pdist(centres).min()
+    return features

@@ -124,13 +124,18 @@ def shipped_names() -> list[str]:
     return sorted(path.stem for path in (PRETRAINED / "models").glob("*.safetensors"))
 
 
+def locate(name: FilePath) -> Path:
+    """The file that a shipped name or a path stands for."""
+    if name in shipped_names():
+        return PRETRAINED / "models" / f"{name}.safetensors"
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises on "~text"
+
+
 def load_model(name: FilePath) -> PixelTransformer:
     """Load a shipped model by name, or a saved model or training checkpoint by path."""
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"load_model takes a shipped name or a path, not {type(name).__name__}.")
-    path = Path(name).expanduser()
-    if name in shipped_names():
-        path = PRETRAINED / "models" / f"{name}.safetensors"
+    path = locate(name)
     if not path.is_file():
         raise FileNotFoundError(
             f"Unknown model '{name}': it is not a file, and the shipped models are "

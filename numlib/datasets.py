@@ -5,26 +5,28 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from numlib import checks
 from numlib.checks import LEVELS, SIDE
+from numlib.layouts import Layout
 
 KINDS = ("uniform", "non-uniform", "squares", "mixed")
 SPLITS = {"train": 16_000, "validation": 3_200, "test": 3_200}
-RADIUS = 2.88
-MARGIN = 6.4  # above and left of every centre
-TRIES_A_LAYOUT = 150_000  # ten uniform dots take about 30,000
 
 
 class Dataset:
     """Images, uint8 (N, 32, 32) with levels 0..15, and the number of items in each, int (N,).
 
-    Index it with a slice, a mask or a list to get a smaller dataset.
+    `table` has a row for each image: the counts, or whatever else is known of them.
+    Index a dataset with a slice, a mask or a list to get a smaller one.
     """
 
-    def __init__(self, images: ArrayLike, counts: ArrayLike) -> None:
+    def __init__(
+        self, images: ArrayLike, counts: ArrayLike, table: pd.DataFrame | None = None
+    ) -> None:
         self.images, numbers = checks.images(images), np.asarray(counts)
         if not len(self.images):
             raise ValueError("A dataset needs at least one image.")
@@ -38,6 +40,9 @@ class Dataset:
         if numbers.min() < 0:
             raise ValueError(f"counts cannot be negative, but one is {numbers.min()}.")
         self.counts = numbers.astype(np.int64)
+        self.table = pd.DataFrame({"count": self.counts}) if table is None else table
+        if len(self.table) != len(self):
+            raise ValueError(f"There are {len(self)} images, but table has {len(self.table)} rows.")
         self.origin: dict[str, Any] = {}  # the arguments of make_dataset, for checkpoints
 
     def __len__(self) -> int:
@@ -45,7 +50,8 @@ class Dataset:
 
     def __getitem__(self, rows: slice | ArrayLike) -> "Dataset":
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
-        return Dataset(self.images[chosen], self.counts[chosen])
+        table = self.table.iloc[chosen].reset_index(drop=True)
+        return Dataset(self.images[chosen], self.counts[chosen], table)
 
     def __repr__(self) -> str:
         return f"Dataset({len(self):,} images, numerosities {np.unique(self.counts).tolist()})"
@@ -62,8 +68,13 @@ def make_dataset(
     numerosities: Iterable[int] = range(1, 9),
     seed: int = 0,
     split: str = "train",
+    *,
+    radius: float | None = None,
+    total_area: float | None = None,
+    spacing: float | None = None,
+    field: float | None = None,
 ) -> Dataset:
-    """Draw one of the paper's datasets.
+    """Draw one of the paper's datasets, or a variation on it. Lengths are in pixels.
 
     Args:
         kind: "uniform" or "non-uniform" dots, "squares", or "mixed": half uniform dots and half
@@ -72,11 +83,17 @@ def make_dataset(
         numerosities: they take turns, so any leading part of the dataset is balanced too.
         seed: fixes the images.
         split: "train", "validation" and "test" draw from separate streams of the seed.
+        radius: of every dot. Non-uniform dots vary around it.
+        total_area: the ink that the dots of an image share, whatever their number.
+        spacing: the least distance between two centres. Items never overlap in any case.
+        field: the side of the central square that holds all the items, up to 32.
     """
     checks.one_of("dataset", kind, KINDS)
     checks.one_of("split", split, SPLITS)
     size = SPLITS[split] if size is None else checks.whole("size", size, 1, checks.MAX_IMAGES)
     numerosities, seed = checks.numerosities(numerosities), checks.seed(seed)
+
+    layout = Layout(radius, total_area, spacing, field)
 
     counts = np.resize(numerosities, size)
     images = np.zeros((size, SIDE, SIDE), np.uint8)
@@ -84,44 +101,17 @@ def make_dataset(
         rng = np.random.default_rng([seed, KINDS.index(kind), list(SPLITS).index(split), n])
         everything = np.flatnonzero(counts == n)
         for rows in np.split(everything, range(2_000, len(everything), 2_000)):  # bounds memory
-            radii = np.full((len(rows), n), RADIUS)
-            if kind == "non-uniform":
-                areas = rng.normal(150 / n, 8, radii.shape).clip(16, 256)
-                radii = 3.2 / 3.6 * np.sqrt(areas / np.pi)
-            centres = _place(radii, rng)
+            radii = layout.radii(len(rows), n, kind == "non-uniform", rng)
+            centres = layout.place(radii, rng)
             square = np.resize([kind == "squares", kind in ("squares", "mixed")], len(rows))
             images[rows[square]] = draw_squares(centres[square], radii[square])
             images[rows[~square]] = draw_dots(centres[~square], radii[~square])
 
     data = Dataset(images, counts)
     data.origin = {"kind": kind, "numerosities": list(numerosities), "seed": seed, "split": split}
+    if layout.controls():
+        data.origin["layout"] = layout.controls()
     return data
-
-
-def _place(radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Centres (images, n, 2) of discs that do not overlap. A failed layout is redrawn whole."""
-    images, n = radii.shape
-    centres, pending = np.zeros((images, n), complex), np.arange(images)
-    tries = 0
-    while len(pending):
-        if tries > TRIES_A_LAYOUT * (15 + images - len(pending)):
-            raise ValueError(
-                f"{n} items of radius {radii.mean():.1f} px do not fit in a 32 × 32 image: fewer "
-                f"than one random layout in {TRIES_A_LAYOUT:,} is free of overlap. "
-                "Ask for fewer items; up to 10 always fit."
-            )
-        owner = np.resize(pending, max(len(pending), min(1_000 + tries, 50_000)))
-        tries += len(owner)
-        placed = np.zeros((len(owner), 0), complex)
-        for i in range(n):
-            own = radii[owner, : i + 1]
-            row, column = MARGIN + rng.random((2, len(owner))) * (SIDE - own[:, i] - MARGIN)
-            new = (row + 1j * column)[:, None]
-            clear = (abs(placed - new) >= own[:, :i] + own[:, i:]).all(axis=1)
-            owner, placed = owner[clear], np.hstack([placed[clear], new[clear]])
-        done, first = np.unique(owner, return_index=True)
-        centres[done], pending = placed[first], np.setdiff1d(pending, done)
-    return np.stack([centres.real, centres.imag], axis=-1)
 
 
 def _offsets(centres: np.ndarray, radii: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:

@@ -35,7 +35,8 @@ class Trials:
 
 def trained_on(model: PixelTransformer) -> str | None:
     """The kind of dataset that the model last saw, or None if it was not one of the paper's."""
-    return model.runs[-1]["data"].get("kind") if model.runs else None
+    data = model.runs[-1]["data"] if model.runs else {}
+    return None if "layout" in data else data.get("kind")
 
 
 def counter_name(model: PixelTransformer) -> str:

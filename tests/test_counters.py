@@ -52,7 +52,8 @@ def test_measures_worked_by_hand():
     images = np.zeros((2, 32, 32), int)
     images[0, 4:7, 4:7] = images[0, 4:7, 14:17] = 15
     pair, blank = numlib.measure(images).to_dict("records")
-    assert pair == pytest.approx({"count": 2, "area": 18, "dot_size": 9, "hull": 39, "spacing": 10})
+    expected = {"count": 2, "area": 18, "dot_size": 9, "hull": 39, "spacing": 10, "field": 13}
+    assert pair == pytest.approx(expected | {"radius": 1.5045}, abs=1e-4)
     assert (blank["count"], blank["hull"]) == (0, 0) and np.isnan(blank["spacing"])
 
 

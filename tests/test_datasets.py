@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 
 import numlib
 from numlib import datasets
+from numlib.layouts import Layout
 
 
 def test_a_dot_follows_its_formula_pixel_by_pixel():
@@ -42,7 +43,7 @@ def test_non_uniform_dots_keep_their_total_area_but_for_the_clip(n, area):
 def test_layouts_stay_in_the_field_and_never_overlap(seed):
     rng = np.random.default_rng(seed)
     radii = rng.uniform(2, 3.5, (50, 6))
-    centres = datasets._place(radii, rng)
+    centres = Layout().place(radii, rng)
     assert (centres >= 6.4).all() and (centres <= 32 - radii[..., None]).all()
     first, second = np.triu_indices(6, 1)
     for layout, r in zip(centres, radii, strict=True):
@@ -64,6 +65,20 @@ def test_seeds_repeat_and_splits_share_no_image(kind):
     assert draw(seed=1) == draw(seed=1)
     sets = [draw(seed=1), draw(seed=2), draw(seed=1, split="validation"), draw(split="test")]
     assert len(set.union(*sets)) == 96
+
+
+@pytest.mark.parametrize("kind", ["uniform", "non-uniform"])
+def test_measure_finds_the_features_that_were_asked_for(kind):
+    def measured(**controls):
+        data = numlib.make_dataset(kind, 120, [2, 3, 4], **controls)
+        assert numlib.count_blobs(data.images).tolist() == data.counts.tolist()
+        return numlib.measure(data.images)
+
+    assert measured(radius=2)["radius"].mean() == pytest.approx(2, rel=0.03)
+    areas = measured(total_area=120).groupby("count")["area"].mean()
+    assert areas.tolist() == pytest.approx([120] * 3, rel=0.03)
+    assert measured(spacing=10)["spacing"].min() == pytest.approx(10, abs=0.3)
+    assert measured(radius=2, field=16)["field"].max() == 16
 
 
 def test_default_sizes_and_balance():
@@ -94,7 +109,14 @@ def test_the_mix_has_both_shapes_at_each_numerosity():
         ({"numerosities": [2, 2]}, "repeat"),
         ({"numerosities": 3}, "must be a list"),
         ({"numerosities": [1, 30]}, "30 items .* do not fit"),
-        ({"numerosities": [12]}, "12 items .* do not fit"),
+        ({"numerosities": [12]}, "12 items .* do not fit .* fewer than one random layout"),
+        ({"radius": 6, "field": 10}, "wider than the field"),
+        ({"spacing": 20}, "20 px apart, do not fit .* more area"),
+        ({"radius": 2, "total_area": 99}, "not both"),
+        ({"total_area": 10}, "radius of 0.56"),
+        ({"field": 40}, "at most the image's 32"),
+        ({"radius": -1}, "radius must be at least"),
+        ({"spacing": "3"}, "spacing must be a number"),
     ],
 )
 def test_bad_requests_name_their_cause(options, message):

@@ -1,5 +1,17 @@
 """What a notebook needs around its experiment: parameters, results, sweeps and users' files."""
 
-from numlib.lab.report import begin, say
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["begin", "say"]
+if TYPE_CHECKING:
+    from numlib.lab.report import begin, label, say
+
+__all__ = ["begin", "label", "say"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that importing numlib on a bare server needs no plotting or Jupyter package.
+    if name not in __all__:
+        raise AttributeError(f"module 'numlib.lab' has no attribute {name!r}")
+    from numlib.lab import report
+
+    return getattr(report, name)

@@ -8,8 +8,6 @@ import difflib
 from collections.abc import Collection, Iterable
 from typing import Any
 
-import yaml
-
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 INJECTED = "# Parameters\n"  # how papermill begins its cell
 PAPERMILL_NAMES = {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
@@ -37,6 +35,13 @@ def check_names(names: Iterable[str], known: Collection[str]) -> None:
             )
 
 
+def _items(text: str) -> list[str]:
+    """The items of `[1, 2]`, `(1, 2)`, `1,2` or `1 2`."""
+    inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "()") else text
+    items = inner.split("," if "," in inner or "'" in inner or '"' in inner else None)
+    return [item.strip() for item in items if item.strip()]
+
+
 def _convert(value: Any, default: Any) -> Any:
     """`value` with the type of `default`. Raises ValueError if it cannot have been meant so."""
     text = str(value).strip()
@@ -54,7 +59,7 @@ def _convert(value: Any, default: Any) -> Any:
             return type(default)(number)
         case list() | tuple():
             if isinstance(value, str):
-                value = yaml.safe_load(f"[{text[1:-1] if text[:1] in '[(' else text}]")
+                value = [item.strip("'\"") for item in _items(text)]
             items = value if isinstance(value, list | tuple) else [value]
             if default and not items:
                 raise ValueError
@@ -77,7 +82,7 @@ def convert(name: str, value: Any, default: Any) -> Any:
     """What the user meant by `value`, going by the type of the parameter's default."""
     try:
         return _convert(value, default)
-    except (ValueError, yaml.YAMLError):
+    except ValueError:
         raise ValueError(f"Parameter {name} must be {_describe(default)}, not {value!r}.") from None
 
 

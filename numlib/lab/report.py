@@ -1,6 +1,7 @@
 """A chapter's results: its figures, its table of numbers, and prose that quotes them."""
 
 import inspect
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -9,12 +10,22 @@ from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from numlib import checks
-from numlib.checkpoints import write_atomically
+from numlib.checkpoints import shipped_names, write_atomically
 from numlib.lab import parameters
 from numlib.plots import style
 from numlib.stats import Estimate
 
 COLUMNS = ["experiment", "condition", "metric", "value", "low", "high", "n"]
+
+
+def _cell(value: object) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    text = str(value)
+    return (
+        f"'{text}"
+        if re.match(r"\s*[=+@-]", text) and not re.fullmatch(r"[-+][\d.]+", text)
+        else text
+    )
 
 
 class Report:
@@ -36,7 +47,7 @@ class Report:
     ) -> None:
         """Add a row to results.csv. A plain number has no interval and no sample size."""
         numbers = estimate if isinstance(estimate, Estimate) else (float(estimate), *[None] * 3)
-        self._rows[experiment, str(condition), metric] = tuple(numbers)
+        self._rows[_cell(experiment), _cell(condition), _cell(metric)] = tuple(numbers)
         self._write()
 
     def show(self, figure: Figure, name: str) -> None:
@@ -61,6 +72,11 @@ def begin() -> Report:
     style.apply()
     folder = namespace.get("output_dir")
     return Report(None if folder in (None, "") else Path(str(folder)).expanduser())
+
+
+def label(model: str) -> str:
+    """What figures and results call a model: its shipped name, or "your model" for a path."""
+    return model if model in shipped_names() else "your model"
 
 
 def say(markdown: str) -> None:

@@ -26,7 +26,8 @@ def mosaic(rows: Sequence[np.ndarray]) -> np.ndarray:
     return sheet.reshape(len(rows) * PITCH, -1)[:-GAP, :-GAP]
 
 
-def _draw(ax: Axes, rows: Mapping[Any, np.ndarray], columns: Sequence[Any] = ()) -> None:
+def draw(ax: Axes, rows: Mapping[Any, np.ndarray], columns: Sequence[Any] = ()) -> None:
+    """Labelled rows of images on axes of your own."""
     ax.imshow(mosaic(list(rows.values())), cmap="gray", vmin=0, vmax=LEVELS - 1)
     ax.set_yticks(np.arange(len(rows)) * PITCH + SIDE / 2, [str(label) for label in rows])
     ax.set_xticks(np.arange(len(columns)) * PITCH + SIDE / 2, [str(label) for label in columns])
@@ -39,7 +40,7 @@ def strips(rows: Mapping[Any, np.ndarray], columns: Sequence[Any] = (), xlabel: 
     side = min(0.9, (style.WIDTH - 1.1) / max(map(len, rows.values())))
     height = side * len(rows) + 0.15 + 0.2 * bool(len(columns)) + 0.2 * bool(xlabel)
     figure, ax = plt.subplots(figsize=(style.WIDTH, height))
-    _draw(ax, rows, columns)
+    draw(ax, rows, columns)
     ax.set_xlabel(xlabel)
     return figure
 
@@ -55,7 +56,7 @@ def samples(
     height = side * max(len(trials.images) for trials in panels.values()) + 0.4
     figure, axes = plt.subplots(1, len(panels), figsize=(style.WIDTH, height), squeeze=False)
     for ax, (title, trials) in zip(axes[0], panels.items(), strict=True):
-        _draw(ax, {label: images[:shown] for label, images in trials.images.items()})
+        draw(ax, {label: images[:shown] for label, images in trials.images.items()})
         ax.set(title=title, ylabel=ylabel)
         for i, label in enumerate(trials.images):
             counts = trials.table.loc[trials.table["asked"] == label, "generated"][:shown]

@@ -1,0 +1,34 @@
+title: How neural networks learn number
+author: The numlib developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, "**.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: force  # a cache would not notice an edit to numlib
+  timeout: 1800
+
+html:
+  home_page_in_navbar: true
+  use_multitoc_numbering: false
+
+latex:
+  use_jupyterbook_latex: false  # it would switch numfig back on
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  config:
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    nb_ipywidgets_js: {}  # widgets need a kernel, and their scripts would come from a CDN
+    numfig: false  # figures keep the papers' numbers
+    myst_heading_anchors: 2
+    autodoc_typehints: none
+    html_theme_options:
+      navbar_persistent: []

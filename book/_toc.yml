@@ -1,0 +1,30 @@
+format: jb-book
+root: index
+parts:
+  - caption: Drawing a number
+    chapters:
+      - file: data
+      - file: transformer
+      - file: training
+      - file: generation
+      - file: interpolation
+      - file: extrapolation
+      - file: pca
+  - caption: Naming a number
+    chapters:
+      - file: quantifiers
+      - file: beyond-quantifiers
+  - caption: What holds, and what next
+    chapters:
+      - file: verdicts
+      - file: your-own-experiment
+  - caption: Manual
+    chapters:
+      - file: manual/install
+      - file: manual/sweeps
+      - file: manual/stimuli
+      - file: manual/concepts
+      - file: manual/models
+      - file: manual/api
+      - file: manual/performance
+      - file: manual/development

@@ -1,0 +1,36 @@
+"""Where the book's sources are, and a copy of them for a user to edit."""
+
+import shutil
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the book inside the package; a checkout keeps it alongside.
+BOOK = PACKAGE / "book" if (PACKAGE / "book").is_dir() else PACKAGE.parent / "book"
+SOURCES = ("*.ipynb", "*.yml", "manual/*.md", "_static/*.css")
+
+
+def find(notebook: str | Path) -> Path:
+    """The file of a chapter, given by name, or of the user's own notebook."""
+    chapters = {path.stem: path for path in sorted(BOOK.glob("*.ipynb"))}
+    path = chapters.get(str(notebook), Path(notebook).expanduser())
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"'{notebook}' is not a notebook file, and the chapters are {', '.join(chapters)}."
+        )
+    return path.resolve()
+
+
+def copy_book(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Copy what `folder` lacks. Returns the files written, and those kept though they differ."""
+    written, kept = [], []
+    for source in sorted(path for pattern in SOURCES for path in BOOK.glob(pattern)):
+        target = folder / source.relative_to(BOOK)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with source.open("rb") as original, target.open("xb") as copy:
+                shutil.copyfileobj(original, copy)
+            written.append(target)
+        except FileExistsError:
+            if not target.is_file() or target.read_bytes() != source.read_bytes():
+                kept.append(target)
+    return written, kept

@@ -1,0 +1,50 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from numlib.__main__ import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def files(folder):
+    made = {"__pycache__", "_build", ".ipynb_checkpoints", ".DS_Store"}
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path.as_posix() for path in found if not made & set(path.parts)}
+
+
+def test_the_wheel_is_small_whole_and_writes_the_book(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for folder in ("numlib", "book"):
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("_build"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    build = "import setuptools.build_meta as backend; backend.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    (wheel,) = source.glob("dist/*.whl")
+    assert wheel.stat().st_size < 25e6
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+    book = files(ROOT / "book")
+    assert files(site / "numlib") == files(ROOT / "numlib") | {f"book/{name}" for name in book}
+
+    (site / "numlib/book/manual/marker.md").touch()  # tells this copy from the checkout
+    command = [sys.executable, "-m", "numlib", "init", "my book"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    assert files(tmp_path / "my book") == book | {"manual/marker.md"}
+
+
+def test_init_never_overwrites(tmp_path, capsys):
+    (tmp_path / "data.ipynb").write_bytes(b"my work")
+    main(["init", str(tmp_path)])
+    assert (tmp_path / "data.ipynb").read_bytes() == b"my work"
+    assert (tmp_path / "generation.ipynb").exists()
+    assert "data.ipynb, which differs" in capsys.readouterr().out
+    with pytest.raises(SystemExit):
+        main(["init", str(tmp_path / "data.ipynb")])
+    assert "cannot write the book" in capsys.readouterr().err
