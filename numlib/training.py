@@ -190,7 +190,7 @@ class _Run:
 
     def log(self, since: int) -> None:
         at = self.at
-        score = self.validation and nll(self.model, self.validation)
+        score = nll(self.model, self.validation) if self.validation else None
         at.history.append(
             {
                 "images": at.seen,

@@ -1,6 +1,6 @@
 """The pixel Transformer of Boccato, Testolin & Zorzi (2021), in plain PyTorch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,13 +119,13 @@ class PixelTransformer(nn.Module):
         """A copy of the start vector that asks for `n` items: (d,)."""
         return self.starts[self.rows([n])[0]].detach().clone()
 
-    def as_start(self, start: int | Tensor) -> Tensor:
+    def as_start(self, start: Any) -> Tensor:
         """The start vector for a numerosity, or a checked copy of a given vector: (d,)."""
-        if not hasattr(start, "__len__") or isinstance(start, str):
-            return self.start_token(start)  # type: ignore[arg-type]
+        if getattr(start, "shape", None) == ():  # a NumPy or PyTorch scalar
+            start = start.item()
+        if not isinstance(start, Sized) or isinstance(start, str):
+            return self.start_token(start)
         vector = torch.as_tensor(start).detach().to(self.starts, copy=True)
-        if vector.ndim == 0:
-            return self.start_token(start.item())  # type: ignore[union-attr, arg-type]
         if vector.shape != (self.shape.width,):
             raise ValueError(
                 f"A start vector for size {self.size} must have shape ({self.shape.width},), "

@@ -104,7 +104,7 @@ class _Loss(torch.autograd.Function):
             return -log_p[truth].sum(dtype=float), _tokens(trace.d_stream), g
 
         losses, d_inputs, gradients = zip(*_each(one_image, len(x)), strict=True)
-        sums = (sum(parts) for parts in zip(*gradients, strict=True))
+        sums = (np.sum(parts, axis=0) for parts in zip(*gradients, strict=True))
         context.pixels = levels.size
         context.gradients = [np.stack(d_inputs)]
         context.gradients += [g.sum(-1) if a.ndim == 2 else g for a, g in zip(w, sums, strict=True)]

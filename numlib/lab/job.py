@@ -54,7 +54,7 @@ def execute(job: Job) -> str | None:
 
     class Manager(AsyncKernelManager):
         # papermill has no way to set these for one kernel alone, and jobs may share a process.
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options | {"env": os.environ | limits, "cwd": job.cwd})
 
     job.folder.mkdir(parents=True, exist_ok=True)

@@ -88,10 +88,10 @@ def convert(name: str, value: Any, default: Any) -> Any:
 
 def settle(namespace: dict[str, Any]) -> None:
     """Check and convert the parameters that papermill injected just before the current cell."""
-    *earlier, injected, _ = ["", "", "", *namespace.get("In", [])]
-    if not injected.startswith(INJECTED):
+    cells = namespace.get("In", [])  # IPython's history
+    if len(cells) < 3 or not cells[-2].startswith(INJECTED):
         return
-    defaults = assignments(earlier[-1])
+    defaults, injected = assignments(cells[-3]), cells[-2]
     if not defaults:  # the user's own cell happens to begin like papermill's
         return
     names = [name for name in assignments(injected) if name not in PAPERMILL_NAMES]

@@ -26,13 +26,13 @@ def intervals(
     """Estimates with their intervals, placed by their keys."""
     value, low, high, _ = np.array(list(estimates.values())).T
     reach = np.clip([value - low, high - value], 0, None)
-    look = {"marker": "o", "elinewidth": 1} | look
+    look = {"marker": "o", "elinewidth": 1, **look}
     ax.errorbar(np.array(list(estimates)) + shift, value, reach, **look)
 
 
 def published_points(ax: Axes, estimates: Mapping[Any, stats.Estimate], **look: Any) -> None:
     """The mark that published values have throughout the book: a hollow black diamond."""
-    look = {"label": "published", "linestyle": "none", "zorder": 5} | look
+    look = {"label": "published", "linestyle": "none", "zorder": 5, **look}
     intervals(ax, estimates, color=style.PUBLISHED, marker="D", markerfacecolor="white", **look)
 
 
@@ -43,7 +43,7 @@ def exact_by_number(table: pd.DataFrame, by: str = "generated") -> dict[Any, sta
 def curves(ax: Axes, table: pd.DataFrame, top: int, faint: bool = False) -> None:
     """The paper's first histogram: a dashed line of relative frequencies for each numerosity."""
     for n, shares in frequencies(table, top).iterrows():
-        look = {"color": style.numerosity_colour(n), "marker": style.numerosity_marker(n)}
+        look: Any = {"color": style.numerosity_colour(n), "marker": style.numerosity_marker(n)}
         ax.plot(shares, linestyle="--", linewidth=1, alpha=0.3 if faint else 1, **look)
         if not faint:
             estimate = exact(table[table["asked"] == n])
@@ -81,7 +81,7 @@ def histograms(
         left.set_title(title, loc="left")
         if published and title in published:
             published_points(left, exact_by_number(published[title]), shift=0.18)
-            left.legend(loc="center right", handletextpad=0.1, borderaxespad=0)
+            left.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return figure
 
 

@@ -51,12 +51,12 @@ def number_lines(panels: Mapping[str, tuple[Sequence[int], ArrayLike, ArrayLike]
         lane, last = 0, -np.inf
         for i in np.argsort(x):
             n, colour = numerosities[i], style.numerosity_colour(numerosities[i])
-            lane, last = (lane + 1) % 2 if x[i] - last < 0.4 * unit else 0, x[i]  # no overprinting
+            lane, last = (lane + 1) % 3 if x[i] - last < 0.4 * unit else 0, x[i]  # no overprinting
             ax.plot([x[i], x[i]], [floor, y[i]], ":", color=colour, linewidth=1)
             ax.plot(x[i], y[i], style.numerosity_marker(n), color=colour, markersize=7)
-            below = floor - (0.25 + 0.55 * lane) * unit
+            below = floor - (0.25 + 0.65 * lane) * unit
             ax.text(x[i], below, n, ha="center", va="top", color=colour, weight="bold")
-        ax.set(xlim=(x.min() - unit, x.max() + unit), ylim=(floor - 1.5 * unit, y.max() + unit))
+        ax.set(xlim=(x.min() - unit, x.max() + unit), ylim=(floor - 2.3 * unit, y.max() + unit))
         ax.set(title=title, aspect="equal")
         ax.set_xlabel(f"PC1 ({variance[0]:.0%} of the variance)")
         ax.set_ylabel(f"PC2 ({variance[1]:.0%})")

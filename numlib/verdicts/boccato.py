@@ -151,7 +151,8 @@ def draws_non_uniform(run: str) -> Finding:
 @claim("non-uniform", "With Non-Uniform Dots, large numbers are less certain.",
        f"For 5 to 8, Uniform Dots are more often exact. {APART}")
 def non_uniform_is_harder(run: str) -> Finding:
-    return _above(*(exact(samples(name).query("asked > 4")) for name in ("uniform", run)))
+    uniform, varied = (exact(samples(name).query("asked > 4")) for name in ("uniform", run))
+    return _above(uniform, varied)
 
 
 @claim("squares", "The same happens with squares.", PEAKS)
@@ -220,7 +221,7 @@ def number_line(run: str) -> Finding:
     pc1 = components.project(load_model(run))[0][:, 0]
     rho, chance = components.order_test(pc1)
     detail = f"order {' '.join(map(str, pc1.argsort() + 1))}; p = {chance:.2g} against shuffles"
-    return Finding(f"ρ = {rho:.2f}", detail, (np.diff(pc1) > 0).all(), rho >= 0.9)
+    return Finding(f"ρ = {rho:.2f}", detail, all(np.diff(pc1) > 0), rho >= 0.9)
 
 
 @claim("uniform", "Before training there is no such order.",
