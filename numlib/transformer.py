@@ -124,7 +124,7 @@ class PixelTransformer(nn.Module):
         if getattr(start, "shape", None) == ():  # a NumPy or PyTorch scalar
             start = start.item()
         if not isinstance(start, Sized) or isinstance(start, str):
-            return self.start_token(start)
+            return self.start_token(start)  # type: ignore[arg-type]
         vector = torch.as_tensor(start).detach().to(self.starts, copy=True)
         if vector.shape != (self.shape.width,):
             raise ValueError(

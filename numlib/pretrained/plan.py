@@ -42,7 +42,7 @@ BUDGETS = [
 ]
 UP_TO_5 = three_seeds(Run("up-to-5", 8_000, numerosities=FIVE))
 SET_SIZES = [
-    Run(f"images-{images}", SHORT, images=images, recipe=Recipe(patience=5, gain=0), ship=False)
+    Run(f"images-{images}", SHORT, images=images, recipe=Recipe(patience=3, gain=0), ship=False)
     for images in (64, 256, 1_000, 4_000)
 ] + [Run("images-16000", SHORT, ship=False)]
 OTHERS = [
