@@ -40,7 +40,7 @@ BUDGETS = [
     Run(f"budget-{budget}", budget, numerosities=FIVE, seed=3, ship=False)
     for budget in (2_000, 4_000, 8_000, 16_000)
 ]
-UP_TO_5 = three_seeds(Run("up-to-5", 8_000, numerosities=FIVE))
+UP_TO_5 = three_seeds(Run("up-to-5", 18_000, numerosities=FIVE))
 SET_SIZES = [
     Run(f"images-{images}", SHORT, images=images, recipe=Recipe(patience=3, gain=0), ship=False)
     for images in (64, 256, 1_000, 4_000)
