@@ -21,7 +21,7 @@ from numlib.recipes import RECIPES, Optimiser, Recipe
 from numlib.transformer import PixelTransformer
 
 SAVE_EVERY = 15.0  # seconds
-DIVERGED = 100.0  # nats per pixel; guessing costs 2.8
+DIVERGED = 30.0  # nats per pixel; guessing costs 2.8
 DEFAULT_BUDGET = 24_000
 
 

@@ -89,11 +89,16 @@ class PixelTransformer(nn.Module):
 
     def embed(self, images: Tensor, starts: Tensor) -> Tensor:
         """Equation 5. The start vector shifts the pixels by one, so none sees itself."""
+        if not starts.is_floating_point():
+            starts = self.starts[self.rows(starts.tolist())]
         x = F.embedding(images.flatten(1)[:, :-1].long(), self.pixels)
         return torch.cat([starts[:, None], x], dim=1) + self.positions[: x.shape[1] + 1]
 
     def forward(self, images: Tensor, starts: Tensor) -> Tensor:
-        """Logits (batch, pixels, 16) for images, or their first pixels, and starts (batch, d)."""
+        """Logits (batch, pixels, 16) for a batch of images, or of their first pixels.
+
+        `starts` holds start vectors (batch, d), or numerosities (batch,).
+        """
         h = self.embed(images, starts)
         for layer in self.layers:
             h = layer(h)

@@ -38,7 +38,8 @@ def test_agrees_with_pytorchs_encoder(size, rough_model, dots):
 def test_a_pixel_changes_only_later_predictions(pixel, rough_model, dots):
     model, images = rough_model(), torch.tensor(dots.images[[7, 7]]).flatten(1)
     images[1, pixel] = (images[1, pixel] + 5) % 16
-    before, after = model(images, model.starts[[7, 7]])
+    before, after = model(images, torch.tensor([8, 8]))
+    torch.testing.assert_close(before, model(images, model.starts[[7, 7]])[0])
     torch.testing.assert_close(before[: pixel + 1], after[: pixel + 1])
     assert not torch.allclose(before[pixel + 1], after[pixel + 1])
 

@@ -4,6 +4,7 @@ They need float32 on the CPU, 16 grey levels, heads of width 16, and a width, hi
 length in multiples of 16. Queries must be scaled so that the attention weights are 2**score.
 """
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -56,14 +57,15 @@ def _trace(w: Weights, length: int) -> Trace:
 
 
 @lru_cache(maxsize=1)
-def _pool(threads: int) -> ThreadPoolExecutor:
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, because a forked child inherits the pool but not its threads."""
     return ThreadPoolExecutor(threads)
 
 
 def _each(work: Callable[[int], T], count: int) -> list[T]:
     """Run `work` for each image, on as many threads as PyTorch is allowed."""
     threads = torch.get_num_threads()
-    return list((map if threads == 1 else _pool(threads).map)(work, range(count)))
+    return list((map if threads == 1 else _pool(threads, os.getpid()).map)(work, range(count)))
 
 
 def _array(tensor: Tensor) -> np.ndarray:

@@ -264,16 +264,6 @@ def six_and_seven(run: str) -> Finding:
     return Finding(f"{pairs[6].value:.1%}", _quote(pairs[6]), all(signs), any(signs))
 
 
-@claim("uniform-l", "Sizes S and L behave much like M.",
-       "At an equal budget their shares exact lie within 10 points; partly, 20.")
-def sizes(_: str) -> Finding:
-    runs = {"S": "uniform-s", "M": "images-16000", "L": "uniform-l"}
-    shares = {size: exact(samples(run)) for size, run in runs.items()}
-    gap = np.ptp([share.value for share in shares.values()])
-    detail = "; ".join(f"{size} {_quote(share)}" for size, share in shares.items())
-    return Finding(f"{100 * gap:.0f} points", detail, gap <= 0.1, gap <= 0.2)
-
-
 @claim("images-4000", "16,000 training images are enough.",
        "A quarter as many give a best loss within 5%; partly, 15%.", "Figure A2, no values")
 def enough_images(run: str) -> Finding:
@@ -284,6 +274,7 @@ def enough_images(run: str) -> Finding:
 
 
 UNTESTED = {
+    "sizes": ("Sizes S and L behave much like M.", "No trained model of either size ships."),
     "beats-other-models": ("It is more precise than VAEs and GANs.", "We train neither."),
     "like-people": ("Its errors are like people's.", "We compare with no human data here."),
     "learning-rate": ("0.003 is the best of four learning rates.", "We ran no such search."),
