@@ -88,13 +88,8 @@ def tabulate_samples(run: Run, folder: Path) -> None:
 
 
 def tabulate_losses(run: Run, folder: Path) -> None:
-    files = {run.budget: "final"}
-    if run in plan.UNIFORM:
-        files = {plan.MILESTONE: str(plan.MILESTONE)} | files
-    data, rows = run.data("validation"), []
-    for images, stem in tqdm(files.items(), desc=f"{run.name}: validation"):
-        model = load_model(folder / f"{stem}.safetensors")
-        losses = nll(model, data, per_image=True)
-        row = {"weights": digest(model.state_dict()), "images": images}
-        rows.append(row | stats.mean(losses)._asdict() | {"check": np.mean(losses[:CHECKED])})
-    write_table(pd.DataFrame(rows), "losses", run)
+    model = load_model(folder / "final.safetensors")
+    losses = nll(model, run.data("validation"), per_image=True)
+    row = {"weights": digest(model.state_dict()), "images": run.budget}
+    row |= stats.mean(losses)._asdict() | {"check": np.mean(losses[:CHECKED])}
+    write_table(pd.DataFrame([row]), "losses", run)

@@ -31,7 +31,6 @@ def three_seeds(run: Run) -> list[Run]:
 FIVE = (1, 2, 3, 4, 5)
 SHORT = 16_000  # the budget of the side experiments: one pass over the full set
 MONITORED = 128  # validation images scored at each log
-MILESTONE = 24_000  # where the uniform runs are also scored on the whole validation split
 
 UNIFORM = three_seeds(Run("uniform", 40_000))
 ODD = three_seeds(Run("odd", 24_000, numerosities=(1, 3, 5, 7)))

@@ -33,10 +33,9 @@ def log(name: str) -> pd.DataFrame:
     return _read("logs", name)
 
 
-def loss(name: str, images: int | None = None) -> Estimate:
-    """A run's loss on the whole validation split, at its end or after so many images."""
-    rows = _read("losses", name).set_index("images")
-    row = rows.iloc[-1] if images is None else rows.loc[images]
+def loss(name: str) -> Estimate:
+    """A finished run's loss on the whole validation split."""
+    row = _read("losses", name).iloc[-1]
     return Estimate(row["value"], row["low"], row["high"], int(row["n"]))
 
 

@@ -264,6 +264,15 @@ def six_and_seven(run: str) -> Finding:
     return Finding(f"{pairs[6].value:.1%}", _quote(pairs[6]), all(signs), any(signs))
 
 
+@claim("uniform-l", "Sizes S and L behave much like M.",
+       "At one budget, both are within 10 points of M's share exact; partly, 20.")
+def sizes(_: str) -> Finding:
+    small, medium, large = (exact(samples(n)) for n in ("uniform-s", "images-16000", "uniform-l"))
+    gap = max(abs(other.value - medium.value) for other in (small, large))
+    detail = f"S {small:.1%}, M {medium:.1%}, L {large:.1%}, of {medium.n:,} each"
+    return Finding(f"{100 * gap:.1f} points", detail, gap <= 0.1, gap <= 0.2)
+
+
 @claim("images-4000", "16,000 training images are enough.",
        "A quarter as many give a best loss within 5%; partly, 15%.", "Figure A2, no values")
 def enough_images(run: str) -> Finding:
@@ -274,7 +283,6 @@ def enough_images(run: str) -> Finding:
 
 
 UNTESTED = {
-    "sizes": ("Sizes S and L behave much like M.", "No trained model of either size ships."),
     "beats-other-models": ("It is more precise than VAEs and GANs.", "We train neither."),
     "like-people": ("Its errors are like people's.", "We compare with no human data here."),
     "learning-rate": ("0.003 is the best of four learning rates.", "We ran no such search."),

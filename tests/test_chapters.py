@@ -1,0 +1,130 @@
+"""Each chapter, run small under papermill, then again under nbval."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import papermill
+import pytest
+
+import numlib
+
+BOOK = Path(__file__).parents[1] / "book"
+QUICK = {"runs": 2, "steps": 30}
+# For each chapter: its parameters, and bounds on rows of its results.csv.
+CHAPTERS = {
+    "index": ({"samples": 3}, {("front page", "all", "exact"): (0.6, 1)}),
+    "data": (
+        {"size": 80, "samples": 2},
+        {
+            ("covariation", "uniform", "r with area"): (0.99, 1),
+            ("counters", "area on non-uniform", "accuracy"): (0, 0.3),
+            ("agreement", "uniform", "area and blobs"): (0.8, 1),
+        },
+    ),
+    "transformer": (
+        {},
+        {
+            ("sizes", "M", "parameters"): (135_696, 135_696),
+            ("equations", "hand less library", "loss"): (-1e-5, 1e-5),
+        },
+    ),
+    "training": (
+        {"budget": "8e1", "samples": 1, "numerosities": "[1,3]", "size": "S"},
+        {
+            ("live run", "80", "validation loss"): (0.1, 2.4),
+            ("conditional generation", "all", "pixels right"): (0.93, 1),
+        },
+    ),
+    "generation": (
+        {"samples": 4},
+        {("uniform", "all", "exact"): (0.7, 1), ("non-uniform", "all", "exact"): (0.5, 1)},
+    ),
+    "interpolation": (
+        {"samples": 8},
+        {("interpolation", "unseen", "exact"): (0.4, 1), ("path", "between", "dot size"): (31, 36)},
+    ),
+    "extrapolation": (
+        {"samples": 6, "alphas": "1, 2"},
+        {("extrapolation", "trained", "exact"): (0.6, 1)},
+    ),
+    "pca": (
+        {"samples": 3},
+        {("order", "trained", "rho"): (0.99, 1.01), ("order", "untrained", "rho"): (0, 0.7)},
+    ),
+    "quantifiers": (
+        QUICK,
+        {
+            ("scenes", "quantifiers, Train", "scenes"): (3008, 3008),
+            ("svm", "quantifiers, cosine, Train, radial", "accuracy"): (0.9, 1),
+            ("svm", "quantifiers, dot, Train, radial", "accuracy"): (0.25, 0.7),
+            ("retrieval", "cardinals, nn-dot", "mAP"): (0.7, 1),
+            ("retrieval", "cardinals, lin", "mAP"): (0.4, 0.5),
+        },
+    ),
+    "beyond-quantifiers": (
+        QUICK,
+        {
+            ("controls", "random words, cardinals, nn-dot", "mAP"): (0.7, 1),
+            ("controls", "unseen concepts, cardinals, nn-dot", "mAP"): (0.35, 0.55),
+            ("speakers", "cosine, held-out ratios and concepts", "r"): (0.8, 1),
+        },
+    ),
+    "verdicts": (QUICK, {("Boccato", "holds", "claims"): (10, 29)}),
+    "your-own-experiment": (
+        {"budget": 24, "samples": 2},
+        {("before", "all", "dot size"): (31, 36)},
+    ),
+}
+
+
+def test_every_chapter_is_listed_and_committed_without_outputs():
+    assert {path.stem for path in BOOK.glob("*.ipynb")} == set(CHAPTERS)
+    for name in CHAPTERS:
+        cells = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
+        assert not any(cell.get("outputs") for cell in cells), name
+        assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1, name
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_is_right_and_repeatable(name, tmp_path):
+    parameters, bounds = CHAPTERS[name]
+    executed = tmp_path / f"{name}.ipynb"
+    parameters = parameters | {"output_dir": "out"}
+    papermill.execute_notebook(BOOK / executed.name, executed, parameters, cwd=tmp_path)
+
+    results = pd.read_csv(tmp_path / "out" / "results.csv", dtype={"condition": str})
+    assert list(results) == ["experiment", "condition", "metric", "value", "low", "high", "n"]
+    values = results.set_index(["experiment", "condition", "metric"])["value"]
+    for row, (least, most) in bounds.items():
+        assert least <= values[row] <= most, row
+
+    nbval = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", executed.name]
+    subprocess.run(nbval, cwd=tmp_path, check=True)
+
+
+def test_one_chapter_feeds_the_next(tmp_path):
+    small = {"samples": 2, "compare": "false"}
+    grid = small | {"numerosities": [[1, 3]], "budget": 8, "size": "S"}
+    trained = numlib.sweep("training", grid, tmp_path)
+    model = Path(trained["folder"][0]) / "model.safetensors"
+    assert numlib.load_model(model).numerosities == (1, 3)
+    table = numlib.sweep("interpolation", small | {"model": model}, tmp_path)
+    assert table.query("condition == 'unseen' and metric == 'exact'")["n"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["smaples", "4"], "Did you mean 'samples'"),
+        (["compare", "perhaps"], "compare must be true"),
+    ],
+)
+def test_plain_papermill_stops_at_a_bad_parameter(arguments, message, tmp_path):
+    command = [sys.executable, "-m", "papermill", BOOK / "pca.ipynb", "out.ipynb", "-p", *arguments]
+    run = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    assert run.returncode and message in run.stderr

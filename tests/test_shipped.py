@@ -1,0 +1,80 @@
+"""The shipped weights, logs and tables agree with each other and support the book's claims."""
+
+import numpy as np
+import pytest
+
+import numlib
+from numlib import checkpoints, experiments, published
+from numlib.pretrained import evaluate, plan, remake, tables
+from numlib.verdicts import boccato
+
+SHIPPED = [run for run in plan.RUNS.values() if run.ship]
+
+
+def test_what_ships_is_what_the_plan_makes():
+    assert checkpoints.shipped_names() == sorted(run.name for run in SHIPPED)
+    assert {path.stem for path in (checkpoints.PRETRAINED / "logs").iterdir()} == set(plan.RUNS)
+
+
+@pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)
+def test_a_model_was_trained_once_from_scratch_as_planned(run):
+    model = numlib.load_model(run.name)
+    (record,) = model.runs
+    assert (model.size, model.numerosities, model.seed) == (run.size, run.numerosities, run.seed)
+    assert record["data"]["numerosities"] == list(run.numerosities)
+    assert record["data"]["kind"] == run.kind
+    assert record["images"] == run.budget == tables.log(run.name)["images"].iloc[-1]
+    loss = numlib.nll(model, run.data("validation")[: plan.MONITORED])
+    assert loss == pytest.approx(tables.log(run.name)["validation_loss"].iloc[-1], rel=2e-3)
+
+
+@pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)
+def test_a_part_of_each_table_is_recomputed(run):
+    model, table = numlib.load_model(run.name), tables._read("samples", run.name)
+    final = table[table["images"] == run.budget]
+    assert set(final["weights"]) == {checkpoints.digest(model.state_dict())}
+    assert table["seed"].is_unique
+    agree = []
+    for experiment, row in final.groupby("experiment").last().iterrows():
+        start = evaluate.start_vectors(model, experiment)[row["asked"]]
+        fresh = experiments.score(model, 0, numlib.generate(model, start, 6, row["seed"]))
+        stored = [row[column].split()[:6] for column in ("generated", "objects", "ink")]
+        agree += (fresh.iloc[:, 1:].to_numpy() == np.array(stored, int).T).all(axis=1).tolist()
+    assert np.mean(agree) > 0.8  # on another processor, rounding can tip a draw now and then
+
+
+@pytest.mark.parametrize("name", [*tables.family("uniform"), "non-uniform"])
+def test_a_part_of_each_loss_is_recomputed(name):
+    model, row = numlib.load_model(name), tables._read("losses", name).iloc[-1]
+    assert row["weights"] == checkpoints.digest(model.state_dict())
+    leading = plan.RUNS[name].data("validation")[: evaluate.CHECKED]
+    assert numlib.nll(model, leading) == pytest.approx(row["check"], rel=5e-3)
+
+
+def test_the_main_model_passes_the_authors():
+    assert tables.loss("uniform").value <= published.LOSS
+    assert experiments.exact(tables.samples("uniform")).value >= 0.85
+
+
+def test_one_pass_over_the_data_reaches_the_authors_loss():
+    assert tables.log("images-16000")["images"].iloc[-1] <= 24_000
+    assert tables.loss("images-16000").value <= published.LOSS
+
+
+def test_remaking_a_run_writes_its_model_log_and_table(tmp_path, monkeypatch):
+    run = plan.Run("tiny", 4, numerosities=(1,), size="S")
+    monkeypatch.setitem(plan.RUNS, run.name, run)
+    for module in (remake, tables):
+        monkeypatch.setattr(module, "PRETRAINED", tmp_path)
+    monkeypatch.setattr(remake, "MONITORED", 1)
+    monkeypatch.setattr(evaluate, "SAMPLES", 2)
+    remake.remake(run.name, tmp_path / "work")
+    model = numlib.load_model(tmp_path / "models" / "tiny.safetensors")
+    assert tables.log("tiny")["images"].tolist() == [4]
+    assert (
+        tables.samples("tiny")["weights"].tolist() == [checkpoints.digest(model.state_dict())] * 2
+    )
+
+
+def test_no_verdict_has_changed():
+    assert {verdict.name: verdict.outcome for verdict in boccato.judge()} == {}
