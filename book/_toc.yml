@@ -10,6 +10,10 @@ parts:
       - file: interpolation
       - file: extrapolation
       - file: pca
+  - caption: Does it count?
+    chapters:
+      - file: objects-or-ink
+      - file: children
   - caption: Naming a number
     chapters:
       - file: quantifiers
@@ -23,6 +27,7 @@ parts:
       - file: manual/install
       - file: manual/sweeps
       - file: manual/stimuli
+      - file: manual/give-n
       - file: manual/concepts
       - file: manual/models
       - file: manual/api

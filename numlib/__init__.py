@@ -4,10 +4,11 @@ from numlib.blobs import count_blobs, measure
 from numlib.checkpoints import load_model, save_model
 from numlib.counters import count_area, count_resnet
 from numlib.datasets import Dataset, make_dataset
-from numlib.generation import generate
+from numlib.generation import complete, generate
+from numlib.give_n import score_give_n
 from numlib.lab.stimuli import load_images
 from numlib.lab.sweeps import sweep
-from numlib.likelihood import nll, reconstruct
+from numlib.likelihood import nll, posterior, reconstruct
 from numlib.number_line import extrapolate, interpolate
 from numlib.quantifiers.words import load_word_vectors
 from numlib.recipes import Recipe
@@ -20,6 +21,7 @@ __all__ = [
     "PixelTransformer",
     "Recipe",
     "__version__",
+    "complete",
     "count_area",
     "count_blobs",
     "count_resnet",
@@ -32,8 +34,10 @@ __all__ = [
     "make_dataset",
     "measure",
     "nll",
+    "posterior",
     "reconstruct",
     "save_model",
+    "score_give_n",
     "sweep",
     "train",
 ]

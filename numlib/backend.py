@@ -94,19 +94,24 @@ def loss(model: PixelTransformer, images: Tensor, starts: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def sample(model: PixelTransformer, start: Tensor, draws: np.ndarray) -> np.ndarray:
-    """Equation 13: levels (samples, 1024), from as many uniform draws."""
+def sample(
+    model: PixelTransformer, start: Tensor, draws: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    """Equation 13: levels (samples, 1024), from as many uniform draws. `given` begins them."""
     if kernels := kernels_for(model):
         weights = _weights(model, kernels)
-        return kernels.sample(weights, start, model.pixels, model.positions, draws)
-    return _sample_with_cache(model, start, draws)
+        return kernels.sample(weights, start, model.pixels, model.positions, draws, given)
+    return _sample_with_cache(model, start, draws, given)
 
 
-def _sample_with_cache(model: PixelTransformer, start: Tensor, draws: np.ndarray) -> np.ndarray:
+def _sample_with_cache(
+    model: PixelTransformer, start: Tensor, draws: np.ndarray, given: np.ndarray
+) -> np.ndarray:
     shape, count = model.shape, len(draws)
     layers: Any = model.layers
     cache = start.new_empty(len(layers), 2, count, shape.heads, PIXELS, shape.width // shape.heads)
     thresholds = torch.from_numpy(draws).float().to(start.device)
+    fixed = torch.tensor(given, device=start.device).long()
     token, levels = start.expand(count, -1), []
     for i in range(PIXELS):
         h = (token + model.positions[i])[:, None]  # (samples, 1, width)
@@ -116,6 +121,6 @@ def _sample_with_cache(model: PixelTransformer, start: Tensor, draws: np.ndarray
             keys, values = memory[..., : i + 1, :]
             h = layer.combine(h, F.scaled_dot_product_attention(qkv[0], keys, values))
         passed = model.head(h[:, 0]).softmax(-1).cumsum(-1) <= thresholds[:, i, None]
-        levels.append(passed.sum(-1).clamp(max=LEVELS - 1))
+        levels.append(fixed[:, i] if i < fixed.shape[1] else passed.sum(-1).clamp(max=LEVELS - 1))
         token = model.pixels[levels[-1]]
     return torch.stack(levels, dim=1).to("cpu", torch.uint8).numpy()

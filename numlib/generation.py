@@ -1,6 +1,7 @@
-"""Spontaneous generation: the model draws an image from nothing but a start vector."""
+"""The model draws an image: from nothing but a start vector, or on from its first rows."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from numlib import backend, checks
@@ -25,13 +26,33 @@ def generate(
     Returns:
         Grey levels, uint8 (samples, 32, 32).
     """
-    checks.instance("model", model, PixelTransformer)
     samples = checks.whole("samples", samples, 1, checks.MAX_IMAGES)
+    return complete(model, start, np.zeros((samples, 0, SIDE), np.uint8), seed)
+
+
+def complete(
+    model: PixelTransformer, start: int | Tensor, tops: ArrayLike, seed: int = 0
+) -> np.ndarray:
+    """Give the model the first rows of some images, and let it draw the rest as `generate` would.
+
+    Args:
+        start: a numerosity for the whole image, or a start vector (d,).
+        tops: grey levels (N, rows, 32), such as `images[:, :16]`.
+
+    Returns:
+        The finished images, uint8 (N, 32, 32).
+    """
+    checks.instance("model", model, PixelTransformer)
+    tops = np.asarray(tops)
+    if tops.ndim != 3 or tops.shape[1] > SIDE or tops.shape[2] != SIDE:
+        raise ValueError(f"tops must have shape (N, up to 32 rows, 32), not {tops.shape}.")
+    images = checks.images(np.pad(tops, ((0, 0), (0, SIDE - tops.shape[1]), (0, 0))))
     vector, rng = model.as_start(start), np.random.default_rng(checks.seed(seed))
     if not all(weight.isfinite().all() for weight in model.parameters()):
         raise ValueError("The model has weights that are NaN or infinite.")
-    images = np.zeros((samples, PIXELS), np.uint8)
     with backend.on_best_device(model) as device:
-        for batch in np.split(images, range(BATCH, samples, BATCH)):
-            batch[:] = backend.sample(model, vector.to(device), rng.random(batch.shape))
-    return images.reshape(samples, SIDE, SIDE)
+        for first in range(0, len(images), BATCH):
+            batch = images[first : first + BATCH].reshape(-1, PIXELS)  # a view
+            given = batch[:, : tops[0].size]
+            batch[:] = backend.sample(model, vector.to(device), rng.random(batch.shape), given)
+    return images

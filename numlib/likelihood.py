@@ -1,10 +1,13 @@
-"""The model reading true images: its loss and its one-step-ahead predictions."""
+"""The model reading true images: its loss, its one-step-ahead guesses and its sense of n."""
 
 from collections.abc import Iterator
 from typing import Literal, overload
 
 import numpy as np
+import pandas as pd
 import torch
+from numpy.typing import ArrayLike
+from scipy.special import softmax
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -43,6 +46,22 @@ def nll(model: PixelTransformer, data: Dataset, per_image: bool = False) -> floa
     ]
     losses = torch.cat(batches).numpy()
     return losses if per_image else float(losses.mean())
+
+
+def posterior(model: PixelTransformer, images: ArrayLike) -> pd.DataFrame:
+    """Read number out of the generator: p(n | image) by Bayes' rule, with all n equally likely.
+
+    Returns:
+        One row for each of the images (N, 32, 32), and one column for each of the model's
+        numerosities. `.idxmax(axis=1)` gives the likeliest.
+    """
+    checks.instance("model", model, PixelTransformer)
+    images = checks.images(images)
+    surprise = [
+        PIXELS * nll(model, Dataset(images, np.full(len(images), n)), per_image=True)
+        for n in model.numerosities
+    ]
+    return pd.DataFrame(softmax(-np.transpose(surprise), axis=1), columns=list(model.numerosities))
 
 
 def reconstruct(model: PixelTransformer, data: Dataset) -> np.ndarray:

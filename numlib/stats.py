@@ -1,4 +1,4 @@
-"""The two 95% intervals that the book reports."""
+"""The 95% intervals that the book reports."""
 
 from typing import NamedTuple
 
@@ -33,3 +33,13 @@ def mean(values: ArrayLike) -> Estimate:
     centre, n = float(values.mean()), values.size
     reach = float(stats.t.ppf(0.975, n - 1) * stats.sem(values)) if n > 1 else np.nan
     return Estimate(centre, centre - reach, centre + reach, n)
+
+
+def slope(x: ArrayLike, y: ArrayLike) -> Estimate:
+    """The least-squares slope, with Student's interval. It is NaN for fewer than three points."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    if len(x) < 3 or not np.ptp(x):
+        return Estimate(np.nan, np.nan, np.nan, len(x))
+    fit = stats.linregress(x, y)
+    centre, reach = float(fit.slope), float(stats.t.ppf(0.975, len(x) - 2) * fit.stderr)
+    return Estimate(centre, centre - reach, centre + reach, len(x))

@@ -17,6 +17,12 @@ def test_intervals_against_known_values():
     assert stats.mean([1, 2, 3]) == pytest.approx((2, 2 - 2.4841, 2 + 2.4841, 3), abs=1e-4)
 
 
+def test_a_slope_against_a_hand_worked_case():
+    # Residuals 1/6, -1/3, 1/6 give a standard error of sqrt(1/12), and t(1) is 12.706.
+    assert stats.slope([0, 1, 2], [0, 1, 3]) == pytest.approx((1.5, -2.168, 5.168, 3), abs=1e-3)
+    assert np.isnan(stats.slope([0, 1], [0, 1]).value)
+
+
 def test_published_counts_give_the_published_totals():
     odd, alpha = published.counts("odd"), published.counts("alpha")
     assert exact(published.counts("uniform")).value == pytest.approx(0.715, abs=5e-4)

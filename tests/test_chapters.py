@@ -54,6 +54,17 @@ CHAPTERS = {
         {"samples": 3},
         {("order", "trained", "rho"): (0.99, 1.01), ("order", "untrained", "rho"): (0, 0.7)},
     ),
+    "objects-or-ink": (
+        {"samples": 4, "compare": False},
+        {
+            ("uniform", "intervention", "effect of ink"): (-1.1, -0.4),
+            ("uniform", "posterior", "accuracy"): (0.8, 1),
+        },
+    ),
+    "children": (
+        {"samples": 6},
+        {("beyond their level", "children", "rms error"): (3, 5)},
+    ),
     "quantifiers": (
         QUICK,
         {
@@ -72,7 +83,7 @@ CHAPTERS = {
             ("speakers", "cosine, held-out ratios and concepts", "r"): (0.8, 1),
         },
     ),
-    "verdicts": (QUICK, {("Boccato", "holds", "claims"): (10, 29)}),
+    "verdicts": (QUICK, {("Boccato et al.", "holds", "claims"): (10, 29)}),
     "your-own-experiment": (
         {"budget": 24, "samples": 2},
         {("before", "all", "dot size"): (31, 36)},

@@ -34,6 +34,48 @@ def test_a_sample_depends_on_its_seed_and_index_alone(rough_model, monkeypatch):
     assert np.array_equal(three[:1], numlib.generate(model, np.int64(2), 1, seed=1))
 
 
+@pytest.mark.parametrize("backend", ["auto", "torch"])
+def test_completion_keeps_the_top_and_goes_on_as_generation_would(
+    backend, rough_model, dots, monkeypatch
+):
+    monkeypatch.setenv("NUMLIB_BACKEND", backend)
+    model, tops = rough_model(), dots.images[6:8, :13].copy()
+    images = torch.tensor(numlib.complete(model, 6, tops, seed=5))
+    assert np.array_equal(images[:, :13], tops) and np.array_equal(tops, dots.images[6:8, :13])
+    draws = torch.tensor(np.random.default_rng(5).random((2, 1024, 1)))
+    with torch.no_grad():
+        edges = F.pad(model(images, torch.tensor([6, 6])).softmax(-1).cumsum(-1), (1, 0))
+    levels = images.view(2, 1024, 1).long()
+    inside = (edges.gather(2, levels) - 1e-4 <= draws) & (
+        draws <= edges.gather(2, levels + 1) + 1e-4
+    )
+    assert inside[:, 13 * 32 :].all()
+
+
+@pytest.mark.parametrize(
+    ("tops", "message"),
+    [
+        (np.zeros((16, 32), int), "tops must have shape"),
+        (np.zeros((1, 33, 32), int), "tops must have shape"),
+        (np.full((1, 4, 32), 255), "grey levels 0..15"),
+    ],
+)
+def test_bad_tops_name_their_cause(tops, message):
+    with pytest.raises(ValueError, match=message):
+        numlib.complete(numlib.PixelTransformer("S"), 1, tops)
+
+
+@torch.no_grad()
+def test_the_posterior_is_bayes_rule_on_the_plain_model(dots):
+    model, image = numlib.load_model("odd"), torch.tensor(dots.images[5:6])  # six dots: unseen
+    log_p = model(image.expand(4, -1, -1), model.starts).double().log_softmax(-1)
+    likelihoods = log_p[:, range(1024), image.flatten().long()].sum(1).exp()
+    belief = numlib.posterior(model, image.numpy())
+    assert list(belief) == [1, 3, 5, 7]
+    np.testing.assert_allclose(belief.iloc[0], likelihoods / likelihoods.sum(), atol=2e-3)
+    assert belief.iloc[0][[5, 7]].sum() > 0.99
+
+
 def test_pooled_conditions_do_not_share_their_draws(rough_model):
     images = experiments.ask(rough_model(), {"a": 2, "b": 2}, samples=1).images
     assert not np.array_equal(images["a"], images["b"])

@@ -125,13 +125,18 @@ def loss(weights: Weights, inputs: Tensor, targets: Tensor) -> Tensor:
 
 
 def sample(
-    weights: Weights, start: Tensor, pixels: Tensor, positions: Tensor, draws: np.ndarray
+    weights: Weights,
+    start: Tensor,
+    pixels: Tensor,
+    positions: Tensor,
+    draws: np.ndarray,
+    given: np.ndarray,
 ) -> np.ndarray:
-    """Grey levels (samples, length), by inverting each pixel's distribution at its draw."""
+    """Grey levels (samples, length): those given, then each distribution inverted at its draw."""
     w, tables = Weights(*map(_array, weights)), [_array(t) for t in (start, pixels, positions)]
-    images = np.zeros(draws.shape, np.uint8)
+    length, fixed = draws.shape[1], given.shape[1]
+    images = np.pad(given, ((0, 0), (0, length - fixed)))
     _each(
-        lambda i: draw_image(w, _trace(w, draws.shape[1]), *tables, draws[i], images[i]),
-        len(draws),
+        lambda i: draw_image(w, _trace(w, length), *tables, draws[i], images[i], fixed), len(draws)
     )
     return images

@@ -39,8 +39,9 @@ def draw_image(
     positions: np.ndarray,
     draws: np.ndarray,
     image: np.ndarray,
+    given: int,
 ) -> None:
-    """Fill `image`, which holds the first guess, from one uniform draw a pixel."""
+    """Fill `image` from one uniform draw a pixel. It holds `given` fixed pixels, then a guess."""
     for tile in range(len(t.logits)):
         first, settled = tile * LANES, 0
         while settled < LANES:
@@ -52,7 +53,7 @@ def draw_image(
             for layer in range(len(w.up)):
                 advance(w, t, layer, tile)
             unsure, settled = settled, LANES
-            for lane in range(unsure, LANES):
+            for lane in range(max(unsure, given - first), LANES):
                 level = choose(t.logits[tile], lane, draws[first + lane])
                 if level != image[first + lane]:
                     image[first + lane] = level

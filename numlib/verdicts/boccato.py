@@ -1,13 +1,8 @@
 """The empirical claims of Boccato, Testolin & Zorzi (2021), judged on the shipped models.
 
-A rule is applied to each training seed. A claim holds if it holds for all of them, does not hold
-if it fails for all, and otherwise holds partly. Unless a rule says otherwise, counts are by the
-paper's counter, on the shipped tables of 256 samples a condition.
+Unless a rule says otherwise, counts are by the paper's counter, on the shipped tables of 256
+samples a condition.
 """
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,31 +15,11 @@ from numlib.experiments import exact, swapped
 from numlib.pretrained import tables
 from numlib.pretrained.tables import samples
 from numlib.transformer import PixelTransformer
-from numlib.verdicts.verdict import Outcome, Verdict, decide
+from numlib.verdicts.claims import Claims, Finding
+from numlib.verdicts.verdict import Verdict
 
-
-class Finding(NamedTuple):
-    headline: str  # one number, to set the seeds side by side
-    detail: str
-    holds: bool
-    partly: bool
-
-
-@dataclass(frozen=True)
-class Claim:
-    text: str
-    rule: str
-    published: str
-    model: str
-    test: Callable[[str], Finding]
-
-
-CLAIMS: list[Claim] = []
-
-
-def claim(model: str, text: str, rule: str, published: str = "no counts") -> Callable:
-    """Register a test, which takes the name of one training seed of `model`."""
-    return lambda test: CLAIMS.append(Claim(text, rule, published, model, test))
+CLAIMS = Claims()
+claim = CLAIMS.add
 
 
 def _quote(estimate: stats.Estimate) -> str:
@@ -284,27 +259,9 @@ def enough_images(run: str) -> Finding:
 
 UNTESTED = {
     "beats-other-models": ("It is more precise than VAEs and GANs.", "We train neither."),
-    "like-people": ("Its errors are like people's.", "We compare with no human data here."),
     "learning-rate": ("0.003 is the best of four learning rates.", "We ran no such search."),
 }
 
 
-def _judge(claim: Claim) -> Verdict:
-    row = claim.test.__name__.replace("_", "-"), claim.text, claim.rule, claim.published
-    findings = [claim.test(run) for run in tables.family(claim.model)]
-    if not findings:
-        return Verdict(*row, f"{claim.model} does not ship", "", "not tested")
-    outcomes: set[Outcome] = {decide(holds=f.holds, partly=f.partly) for f in findings}
-    seeds = "; ".join(f.headline for f in findings) if len(findings) > 1 else "one seed"
-    return Verdict(
-        *row, findings[0].detail, seeds, "partly" if len(outcomes) > 1 else min(outcomes)
-    )
-
-
 def judge() -> list[Verdict]:
-    """One verdict for each claim. `ours` is the first training seed; `seeds` lists them all."""
-    untested = [
-        Verdict(name, text, reason, "no counts", "", "", "not tested")
-        for name, (text, reason) in UNTESTED.items()
-    ]
-    return [*map(_judge, CLAIMS), *untested]
+    return CLAIMS.judge(UNTESTED)

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import numlib
+from numlib import children, give_n
+
+CLEAN = "subject,asked,given\na,1,1\na,2,2\na,3,5\nb,1,4\n"
+
+
+def trials(answers, subject="a"):
+    rows = [(subject, asked, given) for asked, each in answers.items() for given in each]
+    return pd.DataFrame(rows, columns=["subject", "asked", "given"])
+
+
+@pytest.mark.parametrize(
+    ("answers", "level"),
+    [
+        ({1: [1, 1, 1], 2: [2, 2, 3], 3: [4, 5, 6]}, 2),  # two of three is enough
+        ({1: [1, 1, 1], 2: [2, 3, 3], 3: [3, 3, 3]}, 1),
+        ({1: [1, 1, 1], 2: [1, 1, 1]}, 0),  # gives one whatever is asked
+        ({1: [1, 1, 1], 2: [2, 2, 2], 3: [2, 4, 4]}, 2),  # one stray two in four is allowed
+        ({1: [1, 1, 1], 2: [2, 2, 2], 3: [2, 2, 4]}, 1),
+        ({1: [2, 4, 1], 2: [2, 2, 2]}, 0),  # no level above a gap
+        ({1: [1], 2: [2], 3: [3], 5: [5], 6: [0]}, 5),  # four was never asked
+    ],
+)
+def test_knower_levels_of_hand_worked_subjects(answers, level):
+    assert numlib.score_give_n(trials(answers)).subjects.loc["a", "level"] == level
+
+
+def test_the_summary_of_a_hand_worked_table():
+    table = pd.concat([trials({1: [1, 1], 2: [4, 6]}), trials({1: [1], 2: [8]}, "b")])
+    scores = numlib.score_give_n(table)
+    assert scores.summary.to_numpy().tolist() == [[1, 1, 2, 3, 1, 1, 0], [1, 2, 2, 3, 0, 6, 2]]
+    assert scores.subjects["spread"]["a"] == pytest.approx(np.std([0, 0, 2, 4], ddof=1))
+    assert give_n.miss_beyond(scores.summary) == pytest.approx(np.sqrt((4 + 16 + 36) / 3))
+
+
+@pytest.mark.parametrize("power", [0.5, 1])
+def test_the_slope_recovers_a_known_law(power):
+    asked = np.repeat([20, 40, 80, 160], 2_000)
+    given = np.rint(np.random.default_rng(0).normal(asked, 3 * (asked / 20) ** power))
+    table = pd.DataFrame({"subject": 1, "asked": asked, "given": given})
+    assert numlib.score_give_n(table).slopes["value"].item() == pytest.approx(power, abs=0.04)
+
+
+def test_a_models_samples_are_dealt_out_in_order():
+    table = pd.DataFrame({"asked": [1] * 5 + [2] * 5, "objects": range(10)})
+    dealt = give_n.as_subjects(table, repeats=2).groupby("subject")["given"].agg(list)
+    assert dealt.tolist() == [[0, 1, 5, 6], [2, 3, 7, 8]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Study 1;;\n\n" + CLEAN.replace(",", ";").replace(";5", ";5,0") + ";;\n",
+        "Response\tnote\tParticipant ID\tQuery\n1\t\ta\t1\n2\tshy\ta \t2\n5\t\ta\t3\n4\t\tb\t1\n",
+    ],
+)
+def test_a_spreadsheets_csv_scores_like_a_clean_table(text, tmp_path):
+    (tmp_path / "trials.csv").write_bytes(text.encode())
+    clean = pd.concat([trials({1: [1], 2: [2], 3: [5]}), trials({1: [4]}, "b")])
+    read = numlib.score_give_n(tmp_path / "trials.csv")
+    pd.testing.assert_frame_equal(read.subjects, numlib.score_give_n(clean).subjects)
+
+
+def test_spaces_that_look_alike_name_one_subject(tmp_path):
+    text = "subject,asked,given\nkid 1,1,1\nkid\xa01,2,2\nkid  1,3,3\n"
+    (tmp_path / "trials.csv").write_text(text, encoding="utf-8")
+    assert numlib.score_give_n(tmp_path / "trials.csv").subjects["level"].to_dict() == {"kid 1": 3}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("3,5", "3,all", "line 4: 'a' has the given 'all'"),
+        ("3,5", "3,", "line 4: 'a' has no given"),
+        ("a,2", ",2", "line 3: the subject is missing"),
+        ("b,1", "b,0", "Row 5 of trials: asked must be a whole number from 1"),
+        ("b,1", "Total,1", "line 5 looks like a summary"),
+        ("given", "toys", "no column for the given"),
+    ],
+)
+def test_a_bad_csv_is_named(old, new, message, tmp_path):
+    (tmp_path / "trials.csv").write_text(CLEAN.replace(old, new), encoding="utf-8")
+    with pytest.raises(ValueError, match=message):
+        numlib.score_give_n(tmp_path / "trials.csv")
+
+
+@pytest.mark.parametrize("given", [np.nan, -1, 2.5, "many"])
+def test_a_bad_answer_in_a_table_is_named(given):
+    with pytest.raises(ValueError, match="Row 1 of trials: given"):
+        numlib.score_give_n(trials({1: [1, given]}))
+
+
+def test_the_shipped_children_give_the_sources_totals():
+    summary = children.summary().eval("hits = exact * trials")
+    totals = summary.groupby("asked")[["hits", "trials"]].sum()
+    assert totals["trials"].sum() == 12_578
+    assert totals.eval("100 * hits / trials").round()[:6].tolist() == [92, 80, 59, 54, 40, 26]
+
+
+def test_the_script_prints_the_summary(tmp_path, capsys):
+    (tmp_path / "trials.csv").write_text(CLEAN, encoding="utf-8")
+    children.main([str(tmp_path / "trials.csv")])
+    header, first, *_ = capsys.readouterr().out.splitlines()
+    assert (header.split(","), first) == (list(children.summary()), "0,1,1,1,0.0,4.0,")
