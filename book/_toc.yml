@@ -22,6 +22,8 @@ parts:
     chapters:
       - file: verdicts
       - file: your-own-experiment
+      - file: glossary
+      - file: bibliography
   - caption: Manual
     chapters:
       - file: manual/install

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -49,11 +50,13 @@ def silenced(model: PixelTransformer, data: Dataset) -> Iterator[tuple[int, int,
     The head's output is held at its mean over `data`. Zero would also shift what later layers see.
     """
     h = model.embed(torch.tensor(data.images), torch.tensor(data.counts))
-    for index, layer in enumerate(model.layers):
-        attended = F.scaled_dot_product_attention(*layer.project(h), is_causal=True)
+    layers: Any = model.layers
+    for index, layer in enumerate(layers):
+        q, k, v = layer.project(h)
+        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
         h = layer.combine(h, attended)
         for head, mean in enumerate(attended.mean(dim=(0, 2))):
-            twin = copy.deepcopy(model)
+            twin: Any = copy.deepcopy(model)
             mix = twin.layers[index].mix
             columns = mix.weight[:, head * len(mean) : (head + 1) * len(mean)]
             mix.bias += columns @ mean

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 BOOK = Path(__file__).parents[2] / "book"
 HTML = BOOK / "_build" / "html"
-SOURCES = [*BOOK.glob("*.ipynb"), *BOOK.glob("manual/*.md")]
+SOURCES = [*BOOK.glob("*.ipynb"), *BOOK.glob("*.md"), *BOOK.glob("manual/*.md")]
 PAGES = sorted(path.relative_to(BOOK).with_suffix("").as_posix() for path in SOURCES)
 FIGURES = {
     "data": ["boccato-fig-2", "boccato-fig-a3"],
