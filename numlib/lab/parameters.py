@@ -5,7 +5,10 @@ papermill passes `-p flag true` and `-p sizes [1,2]` on as text, and only warns 
 
 import ast
 import difflib
+import linecache
 from collections.abc import Collection, Iterable
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -86,9 +89,18 @@ def convert(name: str, value: Any, default: Any) -> Any:
         raise ValueError(f"Parameter {name} must be {_describe(default)}, not {value!r}.") from None
 
 
-def settle(namespace: dict[str, Any]) -> None:
-    """Check and convert the parameters that papermill injected just before the current cell."""
-    cells = namespace.get("In", [])  # IPython's history
+def _cells_so_far(cell: FrameType) -> list[str]:
+    if len(history := cell.f_globals.get("In", [])) > 1:
+        return history
+    # nbval turns IPython's history off, but each cell is still kept for tracebacks, as a file.
+    folder = Path(cell.f_code.co_filename).parent
+    names = [name for name in linecache.cache if Path(name).parent == folder]
+    return ["".join(linecache.getlines(name)) for name in names]
+
+
+def settle(cell: FrameType) -> None:
+    """Check and convert the parameters that papermill injected just before the running cell."""
+    namespace, cells = cell.f_globals, _cells_so_far(cell)
     if len(cells) < 3 or not cells[-2].startswith(INJECTED):
         return
     defaults, injected = assignments(cells[-3]), cells[-2]

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -64,8 +65,9 @@ def begin() -> Report:
     It stops at a misspelt or ill-typed papermill parameter, converts those that arrived as text,
     applies the book's figure style, and returns a report that writes to `output_dir`.
     """
-    namespace = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
-    parameters.settle(namespace)
+    cell = sys._getframe(1)
+    namespace = cell.f_globals
+    parameters.settle(cell)
     checks.whole("Parameter seed", namespace.get("seed", 0), most=2**31 - 1)
     checks.whole("Parameter samples", namespace.get("samples", 1), 1, 100_000)
     plt.close(plt.figure())  # Jupyter's backend sets its own style when it first draws
