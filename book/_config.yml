@@ -20,8 +20,20 @@ parse:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
+    # In place of Jupyter Book's list, whose sphinx_thebe puts a script error on every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_render_markdown_format: myst
