@@ -99,16 +99,17 @@ def drawing(image: np.ndarray, probabilities: np.ndarray) -> HTML:
     frames = np.column_stack([image.ravel(), np.rint(1000 * probabilities)]).astype(int).tolist()
     bars = "".join(
         f'<rect class="bar" x="{38 + 2 * k}" width="1.6" y="{27 - odds / 40}" height="{odds / 40}" '
-        f'fill="#56B4E9"/><text x="{38.8 + 2 * k}" y="29">{k}</text>'
+        'fill="#56B4E9"/>'
         for k, odds in enumerate(frames[-1][1:])
     )
+    ticks = "".join(f'<text x="{38.8 + 2 * k}" y="29">{k}</text>' for k in range(0, LEVELS, 3))
     view = f"""<svg viewBox="0 0 71 32" style="width:100%; max-width:640px" role="img"
  aria-label="An image being drawn, and the probability of each grey level for the next pixel"
  font-size="1.5" text-anchor="middle" fill="currentColor">
 <image href="{_picture([image[None]])}" width="{SIDE}" height="{SIDE}"
  style="image-rendering:pixelated"/><path class="future" d="" fill="#8a8f98"/>
 <rect class="cursor" width="1" height="1" fill="#E69F00" transform="translate(31 31)"/>
-<path d="M37.5 2V27H70" fill="none" stroke="currentColor" stroke-width=".1"/>{bars}
+<path d="M37.5 2V27H70" fill="none" stroke="currentColor" stroke-width=".1"/>{bars}{ticks}
 <text x="36.3" y="2.6">1</text><text x="36.3" y="27.4">0</text>
 <text transform="translate(35.6 14.5) rotate(-90)">probability</text>
 <text x="54" y="31.4">grey level of the next pixel</text></svg>"""
