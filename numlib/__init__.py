@@ -12,6 +12,7 @@ from numlib.likelihood import nll, posterior, reconstruct
 from numlib.number_line import extrapolate, interpolate
 from numlib.quantifiers.words import load_word_vectors
 from numlib.recipes import Recipe
+from numlib.tally import TallyTransformer
 from numlib.training import train
 from numlib.transformer import PixelTransformer
 from numlib.version import __version__
@@ -20,6 +21,7 @@ __all__ = [
     "Dataset",
     "PixelTransformer",
     "Recipe",
+    "TallyTransformer",
     "__version__",
     "complete",
     "count_area",

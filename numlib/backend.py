@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from numlib import checks
+from numlib import checks, tally
 from numlib.checks import LEVELS, PIXELS
 from numlib.transformer import Layer, PixelTransformer
 
@@ -38,7 +38,7 @@ def kernels_for(model: PixelTransformer) -> ModuleType | None:
     checks.one_of("NUMLIB_BACKEND", choice, ("auto", "torch"))
     # The kernels read the weights directly, so they would miss a subclass's changes or a hook.
     plain = (
-        type(model) is PixelTransformer
+        type(model) in (PixelTransformer, tally.TallyTransformer)
         and all(type(layer) is Layer for layer in model.layers)
         and not any(part._forward_hooks or part._forward_pre_hooks for part in model.modules())
     )
@@ -85,12 +85,16 @@ def logits(model: PixelTransformer, images: Tensor, starts: Tensor) -> Tensor:
     return model(images, starts)
 
 
-def loss(model: PixelTransformer, images: Tensor, starts: Tensor) -> Tensor:
-    """Equation 4 in nats per pixel, ready for `backward`."""
+def loss(
+    model: PixelTransformer, images: Tensor, starts: Tensor, emphasis: Tensor | None = None
+) -> Tensor:
+    """Equation 4 in nats per pixel, ready for `backward`. `emphasis` weighs each pixel."""
+    levels = images.flatten(1)
+    emphasis = model.starts.new_ones(levels.shape) if emphasis is None else emphasis.flatten(1)
     if kernels := kernels_for(model):
-        inputs = model.embed(images, starts)
-        return kernels.loss(_weights(model, kernels), inputs, images.flatten(1))
-    return F.cross_entropy(model(images, starts).flatten(0, 1), images.flatten().long())
+        return kernels.loss(_weights(model, kernels), model.embed(images, starts), levels, emphasis)
+    surprise = F.cross_entropy(model(images, starts).mT, levels.long(), reduction="none")
+    return (emphasis * surprise).mean()
 
 
 @torch.no_grad()
@@ -99,8 +103,11 @@ def sample(
 ) -> np.ndarray:
     """Equation 13: levels (samples, 1024), from as many uniform draws. `given` begins them."""
     if kernels := kernels_for(model):
-        weights = _weights(model, kernels)
-        return kernels.sample(weights, start, model.pixels, model.positions, draws, given)
+        weights, counting = _weights(model, kernels), None
+        if isinstance(model, tally.TallyTransformer):
+            fixed = torch.tensor(tally.WINDOW), torch.tensor(tally.CONTRAST)
+            counting = kernels.Tally(*fixed, *model.detector.parameters(), model.debt)
+        return kernels.sample(weights, start, model.pixels, model.positions, counting, draws, given)
     return _sample_with_cache(model, start, draws, given)
 
 
@@ -112,15 +119,13 @@ def _sample_with_cache(
     cache = start.new_empty(len(layers), 2, count, shape.heads, PIXELS, shape.width // shape.heads)
     thresholds = torch.from_numpy(draws).float().to(start.device)
     fixed = torch.tensor(given, device=start.device).long()
-    token, levels = start.expand(count, -1), []
-    for i in range(PIXELS):
-        h = (token + model.positions[i])[:, None]  # (samples, 1, width)
+    levels = fixed.new_zeros(count, PIXELS)
+    for i, h in enumerate(model.embed_in_turn(levels, start.expand(count, -1))):
         for layer, memory in zip(layers, cache, strict=True):
             qkv = layer.project(h)
             memory[..., i : i + 1, :] = qkv[1:]
             keys, values = memory[..., : i + 1, :]
             h = layer.combine(h, F.scaled_dot_product_attention(qkv[0], keys, values))
         passed = model.head(h[:, 0]).softmax(-1).cumsum(-1) <= thresholds[:, i, None]
-        levels.append(fixed[:, i] if i < fixed.shape[1] else passed.sum(-1).clamp(max=LEVELS - 1))
-        token = model.pixels[levels[-1]]
-    return torch.stack(levels, dim=1).to("cpu", torch.uint8).numpy()
+        levels[:, i] = fixed[:, i] if i < fixed.shape[1] else passed.sum(-1).clamp(max=LEVELS - 1)
+    return levels.to("cpu", torch.uint8).numpy()

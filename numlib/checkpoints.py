@@ -13,6 +13,7 @@ import safetensors.torch
 from torch import Tensor
 
 from numlib import checks
+from numlib.tally import TallyTransformer
 from numlib.transformer import PixelTransformer
 
 FORMAT = 1
@@ -82,8 +83,8 @@ def read(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 
 def describe(model: PixelTransformer) -> dict[str, Any]:
-    """The arguments that build this model afresh."""
-    return {
+    """What builds this model afresh. Only a `TallyTransformer` has the key `tally`."""
+    return ({"tally": True} if isinstance(model, TallyTransformer) else {}) | {
         "size": model.size,
         "numerosities": list(model.numerosities),
         "init": model.init,
@@ -104,7 +105,9 @@ def read_model(path: Path) -> tuple[PixelTransformer, dict[str, Tensor], dict[st
     tensors, header = read(path, "PixelTransformer")
     extra = {k.removeprefix(TRAINING): tensors.pop(k) for k in [*tensors] if k.startswith(TRAINING)}
     try:
-        model = PixelTransformer(**header["model"])
+        arguments = dict(header["model"])
+        build = TallyTransformer if arguments.pop("tally", False) else PixelTransformer
+        model = build(**arguments)
         model.load_state_dict(tensors)
         model.runs = header["runs"]
     except (KeyError, RuntimeError, TypeError, ValueError) as error:

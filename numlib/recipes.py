@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from numlib import checks
 from numlib.transformer import PixelTransformer
@@ -13,7 +14,7 @@ from numlib.transformer import PixelTransformer
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """Optimiser settings. The defaults are the "fast" recipe; the loss is always the paper's.
+    """Training settings. The defaults are the "fast" recipe, on the paper's loss.
 
     Attributes:
         batch: images in each step.
@@ -28,6 +29,8 @@ class Recipe:
         patience: stop after this many logs without a gain in validation loss, and go back to
             the weights of the last gain. None trains to the end of the budget.
         gain: the fall in validation loss that counts as a gain.
+        onset: the extra weight of pixels where a dot may begin: with 3, each counts for four of
+            the others. Anything but 0 departs from the paper's loss.
     """
 
     batch: int = 4
@@ -40,6 +43,7 @@ class Recipe:
     schedule: str = "linear"
     patience: int | None = None
     gain: float = 0.001
+    onset: float = 0.0
 
     def __post_init__(self) -> None:
         checks.one_of("schedule", self.schedule, ("linear", "epochs"))
@@ -61,6 +65,17 @@ class Recipe:
         if self.schedule == "epochs":
             return 0.1 ** (seen // epoch // 25)
         return min(1, (seen / self.batch + 1) / 50, (1 - seen / budget) / 0.8)
+
+    def emphasis(self, images: Tensor) -> Tensor | None:
+        """Each pixel's weight in the loss: 1 if there is no ink just above or to its left.
+
+        It depends on earlier pixels alone, so the best possible model stays the same.
+        """
+        if not self.onset:
+            return None
+        ink = F.pad((images > 0).float()[:, None], (2, 2, 1, 0))
+        near = F.conv2d(ink, ink.new_tensor([[[[0, 1, 1, 1, 0], [1, 1, 0, 0, 0]]]]))[:, 0]
+        return torch.where(near < 0.5, 1, 1 / (1 + self.onset))
 
     def log_every(self, epoch: int, budget: float) -> int:
         return epoch if self.schedule == "epochs" else math.ceil(budget / 20)

@@ -18,6 +18,7 @@ from numlib.checkpoints import FilePath
 from numlib.datasets import Dataset
 from numlib.likelihood import nll
 from numlib.recipes import RECIPES, Optimiser, Recipe
+from numlib.tally import TallyTransformer
 from numlib.transformer import PixelTransformer
 
 SAVE_EVERY = 15.0  # seconds
@@ -37,7 +38,10 @@ def train(
     progress: bool = True,
     watch: Callable[[PixelTransformer, int], None] | None = None,
 ) -> pd.DataFrame:
-    """Train `model` in place on the paper's loss. A trained model is fine-tuned.
+    """Train `model` in place. A trained model is fine-tuned.
+
+    The loss is the paper's, unless the recipe sets `onset` or the model keeps a tally.
+    `validation_loss` always is.
 
     Args:
         model: it needs a start vector for every count in the data.
@@ -175,7 +179,10 @@ class _Run:
         model = self.model
         images = torch.from_numpy(self.data.images[batch]).to(model.starts.device)
         model.zero_grad()
-        loss = backend.loss(model, images, model.starts[model.rows(self.data.counts[batch])])
+        starts = model.starts[model.rows(self.data.counts[batch])]
+        loss = backend.loss(model, images, starts, self.recipe.emphasis(images))
+        if isinstance(model, TallyTransformer):
+            loss = loss + model.tally_loss(images, starts)
         loss.backward()
         norm = torch.nn.utils.clip_grad_norm_(
             model.parameters(), self.recipe.clip or math.inf, foreach=True

@@ -1,6 +1,6 @@
 """The pixel Transformer of Boccato, Testolin & Zorzi (2021), in plain PyTorch."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,6 +94,11 @@ class PixelTransformer(nn.Module):
         x = F.embedding(images.flatten(1)[:, :-1].long(), self.pixels)
         return torch.cat([starts[:, None], x], dim=1) + self.positions[: x.shape[1] + 1]
 
+    def embed_in_turn(self, levels: Tensor, starts: Tensor) -> Iterator[Tensor]:
+        """`embed`, one place at a time (batch, 1, width), while the caller fills in `levels`."""
+        for i in range(PIXELS):
+            yield ((self.pixels[levels[:, i - 1]] if i else starts) + self.positions[i])[:, None]
+
     def forward(self, images: Tensor, starts: Tensor) -> Tensor:
         """Logits (batch, pixels, 16) for a batch of images, or of their first pixels.
 
@@ -147,4 +152,5 @@ class PixelTransformer(nn.Module):
         numerosities = checks.numerosities([*self.numerosities, n])
         rows = list(self.starts.detach())
         rows.insert(numerosities.index(n), self.as_start(vector))
-        self.numerosities, self.starts = numerosities, nn.Parameter(torch.stack(rows))
+        self.numerosities = numerosities
+        self.starts = nn.Parameter(torch.stack(rows), self.starts.requires_grad)

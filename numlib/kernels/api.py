@@ -20,6 +20,7 @@ from numlib.kernels.attention import RUN
 from numlib.kernels.encoder import Trace, Weights, backward, forward
 from numlib.kernels.lanes import LANES
 from numlib.kernels.sampler import draw_image
+from numlib.kernels.tally import Tally
 
 T = TypeVar("T")
 _local = threading.local()
@@ -93,17 +94,20 @@ class _Loss(torch.autograd.Function):
     """Takes each image's gradient straight away, while its activations are still in the cache."""
 
     @staticmethod
-    def forward(context: Any, inputs: Tensor, targets: Tensor, *weights: Tensor) -> Tensor:
+    def forward(
+        context: Any, inputs: Tensor, targets: Tensor, emphasis: Tensor, *weights: Tensor
+    ) -> Tensor:
         w, x, levels = Weights(*map(_array, weights)), _array(inputs), _array(targets)
 
         def one_image(i: int) -> tuple[float, np.ndarray, Weights]:
             trace = _run(w, x[i])
             log_p = log_softmax(trace.logits, axis=1)
             truth = levels[i].reshape(-1, 1, LANES) == np.arange(LANES)[:, None]
-            trace.logits[:] = np.exp(np.maximum(log_p, -40)) - truth  # the floor: see exp2
+            stress = _array(emphasis[i]).reshape(-1, 1, LANES)
+            trace.logits[:] = stress * (np.exp(np.maximum(log_p, -40)) - truth)  # floor: see exp2
             g = Weights(*(_zeros(*a.shape, *[LANES] * (a.ndim == 2)) for a in w))
             backward(w, trace, g)
-            return -log_p[truth].sum(dtype=float), _tokens(trace.d_stream), g
+            return -(stress * log_p)[truth].sum(dtype=float), _tokens(trace.d_stream), g
 
         losses, d_inputs, gradients = zip(*_each(one_image, len(x)), strict=True)
         sums = (np.sum(parts, axis=0) for parts in zip(*gradients, strict=True))
@@ -116,12 +120,12 @@ class _Loss(torch.autograd.Function):
     def backward(context: Any, *d_loss: Tensor) -> tuple[Tensor | None, ...]:
         scale = d_loss[0].item() / context.pixels
         d_inputs, *d_weights = (torch.from_numpy(g * scale) for g in context.gradients)
-        return d_inputs, None, *d_weights
+        return d_inputs, None, None, *d_weights
 
 
-def loss(weights: Weights, inputs: Tensor, targets: Tensor) -> Tensor:
-    """The mean cross-entropy of `targets` (batch, length), differentiable once."""
-    return _Loss.apply(inputs, targets, *weights)
+def loss(weights: Weights, inputs: Tensor, targets: Tensor, emphasis: Tensor) -> Tensor:
+    """The mean weighted cross-entropy of `targets` (batch, length), differentiable once."""
+    return _Loss.apply(inputs, targets, emphasis, *weights)
 
 
 def sample(
@@ -129,14 +133,17 @@ def sample(
     start: Tensor,
     pixels: Tensor,
     positions: Tensor,
+    tally: Tally | None,
     draws: np.ndarray,
     given: np.ndarray,
 ) -> np.ndarray:
     """Grey levels (samples, length): those given, then each distribution inverted at its draw."""
     w, tables = Weights(*map(_array, weights)), [_array(t) for t in (start, pixels, positions)]
+    counting = None if tally is None else Tally(*map(_array, tally))
     length, fixed = draws.shape[1], given.shape[1]
     images = np.pad(given, ((0, 0), (0, length - fixed)))
     _each(
-        lambda i: draw_image(w, _trace(w, length), *tables, draws[i], images[i], fixed), len(draws)
+        lambda i: draw_image(w, _trace(w, length), *tables, counting, draws[i], images[i], fixed),
+        len(draws),
     )
     return images

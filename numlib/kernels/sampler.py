@@ -12,6 +12,7 @@ import numpy as np
 
 from numlib.kernels.encoder import Trace, Weights, advance
 from numlib.kernels.lanes import LANES, kernel
+from numlib.kernels.tally import Tally, step
 
 
 @kernel
@@ -37,19 +38,28 @@ def draw_image(
     start: np.ndarray,
     pixels: np.ndarray,
     positions: np.ndarray,
+    tally: Tally | None,
     draws: np.ndarray,
     image: np.ndarray,
     given: int,
 ) -> None:
     """Fill `image` from one uniform draw a pixel. It holds `given` fixed pixels, then a guess."""
+    owed = np.full(len(image), start.mean())
     for tile in range(len(t.logits)):
         first, settled = tile * LANES, 0
         while settled < LANES:
             for lane in range(settled, LANES):
                 i = first + lane
                 for d in range(len(start)):
-                    token = pixels[image[i - 1], d] if i else start[d]
+                    token = pixels[image[i - 1], d] if i else start[d] * (tally is None)
                     t.stream[0, tile, d, lane] = token + positions[i, d]
+                if tally is not None:
+                    if i:
+                        owed[i] = owed[i - 1] - step(tally, image, i - 1)
+                    some, urgency = math.tanh(owed[i]), math.asinh(owed[i] / (1 - i / len(image)))
+                    for d in range(len(start)):
+                        code = some * tally.debt[0, d] + urgency * tally.debt[1, d]
+                        t.stream[0, tile, d, lane] += code
             for layer in range(len(w.up)):
                 advance(w, t, layer, tile)
             unsure, settled = settled, LANES
