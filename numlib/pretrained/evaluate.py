@@ -21,6 +21,7 @@ from numlib.transformer import PixelTransformer
 
 ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 SAMPLES = 256
+MOST = 10  # dots that fit in an image
 CHECKED = 8  # the leading validation images, whose loss a test recomputes
 FIRST_SEED = 1_000  # far from the seeds that readers try in the chapters
 
@@ -34,6 +35,8 @@ def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]
             return components.reduce(model, 1 if experiment == "one-component" else 2)
         case "alpha" | "alpha-tuning":
             return {alpha: extrapolate(model, alpha) for alpha in ALPHAS}
+        case "beyond":
+            return {n: model.start_token(n) for n in range(known[-1] + 1, MOST + 1)}
     return {n: model.start_token(n) for n in known}
 
 
@@ -48,6 +51,8 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         sizes |= {"alpha-tuning": 64, "alpha": SAMPLES}
     elif run in plan.BUDGETS:
         sizes = {"trained": 128, "alpha-tuning": 64, "alpha": 128}
+    elif run in plan.COUNTING:
+        sizes |= {"beyond": SAMPLES}
     for experiment, samples in sizes.items():
         yield experiment, folder / "final.safetensors", run.budget, samples
     if run in plan.UNIFORM:

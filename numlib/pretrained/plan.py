@@ -16,6 +16,7 @@ class Run:
     seed: int = 0  # of the data, the initial weights and the order of images
     images: int = 16_000
     recipe: Recipe = field(default_factory=Recipe)
+    tally: bool = False  # a TallyTransformer, and not the paper's model
     ship: bool = True  # otherwise only its log and its table ship
 
     def data(self, split: str) -> Dataset:
@@ -52,4 +53,17 @@ OTHERS = [
     Run("uniform-l", SHORT, size="L"),
 ]
 
-RUNS = {run.name: run for run in [*UNIFORM, *ODD, *BUDGETS, *UP_TO_5, *SET_SIZES, *OTHERS]}
+ONSET = Recipe(onset=3)
+# One change at a time, at one budget. The first is the paper's model and loss.
+CHANGES = {
+    "no change": three_seeds(SET_SIZES[-1]),
+    "onsets": three_seeds(Run("onsets", SHORT, recipe=ONSET, ship=False)),
+    "tally": three_seeds(Run("tally", SHORT, tally=True, ship=False)),
+}
+COUNTING = [
+    Run("counting", 80_000, recipe=ONSET, tally=True),
+    Run("counting-up-to-5", 24_000, numerosities=FIVE, recipe=ONSET, tally=True),
+]
+
+GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, *CHANGES.values(), COUNTING]
+RUNS = {run.name: run for group in GROUPS for run in group}

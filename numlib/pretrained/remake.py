@@ -7,6 +7,7 @@ from numlib.checkpoints import PRETRAINED, save_model, write
 from numlib.datasets import make_dataset
 from numlib.pretrained import evaluate
 from numlib.pretrained.plan import MONITORED, RUNS, Run
+from numlib.tally import TallyTransformer
 from numlib.training import train
 from numlib.transformer import PixelTransformer
 
@@ -15,7 +16,8 @@ COUNTER = "counter"
 
 def train_run(run: Run, work: Path) -> None:
     folder = work / run.name
-    model = PixelTransformer(run.size, run.numerosities, seed=run.seed)
+    kind = TallyTransformer if run.tally else PixelTransformer
+    model = kind(run.size, run.numerosities, seed=run.seed)
     history = train(
         model,
         run.data("train"),
