@@ -51,6 +51,8 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         sizes |= {"alpha-tuning": 64, "alpha": SAMPLES}
     elif run in plan.BUDGETS:
         sizes = {"trained": 128, "alpha-tuning": 64, "alpha": 128}
+    elif run in plan.COMPARED:
+        sizes = {"trained": 64}
     elif run in plan.COUNTING:
         sizes |= {"beyond": SAMPLES}
     for experiment, samples in sizes.items():

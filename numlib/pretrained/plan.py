@@ -56,14 +56,15 @@ OTHERS = [
 ONSET = Recipe(onset=3)
 # One change at a time, at one budget. The first is the paper's model and loss.
 CHANGES = {
-    "no change": three_seeds(SET_SIZES[-1]),
-    "onsets": three_seeds(Run("onsets", SHORT, recipe=ONSET, ship=False)),
-    "tally": three_seeds(Run("tally", SHORT, tally=True, ship=False)),
+    "no change": three_seeds(Run("unchanged", 8_000, ship=False)),
+    "onsets": three_seeds(Run("onsets", 8_000, recipe=ONSET, ship=False)),
+    "tally": three_seeds(Run("tally", 8_000, tally=True, ship=False)),
 }
+COMPARED = [run for runs in CHANGES.values() for run in runs]
 COUNTING = [
     Run("counting", 80_000, recipe=ONSET, tally=True),
     Run("counting-up-to-5", 24_000, numerosities=FIVE, recipe=ONSET, tally=True),
 ]
 
-GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, *CHANGES.values(), COUNTING]
+GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING]
 RUNS = {run.name: run for group in GROUPS for run in group}

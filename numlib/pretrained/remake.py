@@ -6,7 +6,7 @@ from numlib import resnet
 from numlib.checkpoints import PRETRAINED, save_model, write
 from numlib.datasets import make_dataset
 from numlib.pretrained import evaluate
-from numlib.pretrained.plan import MONITORED, RUNS, Run
+from numlib.pretrained.plan import COMPARED, MONITORED, RUNS, Run
 from numlib.tally import TallyTransformer
 from numlib.training import train
 from numlib.transformer import PixelTransformer
@@ -47,5 +47,6 @@ def remake(name: str, work: Path) -> None:
     train_run(run, work)
     if run.images == 16_000:  # smaller sets serve Figure A2, which needs their logs alone
         evaluate.tabulate_samples(run, work / name)
-        if len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform"):
+        full_range = len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform")
+        if full_range and run not in COMPARED:
             evaluate.tabulate_losses(run, work / name)
