@@ -14,6 +14,7 @@ parts:
     chapters:
       - file: objects-or-ink
       - file: children
+      - file: exact-counting
   - caption: Naming a number
     chapters:
       - file: quantifiers

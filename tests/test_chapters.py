@@ -65,6 +65,15 @@ CHAPTERS = {
         {"samples": 6},
         {("beyond their level", "children", "rms error"): (3, 5)},
     ),
+    "exact-counting": (
+        {"samples": 4},
+        {
+            ("tally", "five dots", "sum"): (4.7, 5.3),
+            ("counting", "all", "exact objects"): (0.85, 1),
+            ("counting", "all", "dot size"): (31, 36),
+            ("beyond", "unseen", "exact objects"): (0.3, 1),
+        },
+    ),
     "quantifiers": (
         QUICK,
         {

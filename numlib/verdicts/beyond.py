@@ -4,6 +4,7 @@ from scipy.stats import spearmanr
 
 from numlib import children, give_n
 from numlib.checkpoints import load_model
+from numlib.experiments import exact
 from numlib.interventions import effects, intervene
 from numlib.pretrained import tables
 from numlib.verdicts.claims import Claims, Finding
@@ -14,7 +15,6 @@ OBJECTS = (
     "A dot in the top counts for more than a dot's worth of ink, with the intervals apart; partly, "
     "it counts for half as much."
 )
-UNTESTED = {"made-exact": ("A small change makes it count exactly.", "No such model ships.")}
 
 
 def judge(seed: int = 0) -> list[Verdict]:
@@ -68,4 +68,25 @@ def judge(seed: int = 0) -> list[Verdict]:
         rises = trend.pvalue < 0.05
         return Finding(f"misses by {ours:.1f}", detail, rises and ours >= theirs / 2, rises)
 
-    return claims.judge(UNTESTED)
+    def exact_in(run: str, experiment: str, holds: float, partly: float) -> Finding:
+        share = exact(tables.samples(run, experiment), "objects")
+        detail = f"{share:.1%} of {share.n:,}"
+        return Finding(f"{share.value:.1%}", detail, share.value >= holds, share.value >= partly)
+
+    @claims.add(
+        "counting",
+        "With a tally, it counts exactly.",
+        "Exact in 99% of samples on 1 to 8; partly, 95%.",
+    )
+    def made_exact(run: str) -> Finding:
+        return exact_in(run, "trained", 0.99, 0.95)
+
+    @claims.add(
+        "counting-up-to-5",
+        "With a tally, it counts past the numbers that it was trained on.",
+        "Trained on 1 to 5, it is exact in 80% of samples on 6 to 10; partly, 50%.",
+    )
+    def counts_beyond(run: str) -> Finding:
+        return exact_in(run, "beyond", 0.8, 0.5)
+
+    return claims.judge({})

@@ -73,7 +73,9 @@ def test_the_equations_are_typeset(visit):
     expect(visit("transformer").locator("mjx-container[display]")).to_have_count(5)
 
 
-@pytest.mark.parametrize("name", ["index", "generation", "interpolation", "extrapolation"])
+@pytest.mark.parametrize(
+    "name", ["index", "generation", "interpolation", "extrapolation", "exact-counting"]
+)
 def test_a_slider_changes_the_samples(name, visit):
     control, seen = visit(name).locator(".numlib-control"), []
     for key in ("Home", "ArrowRight", "End"):
