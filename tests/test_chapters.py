@@ -106,6 +106,7 @@ def test_every_chapter_is_listed_and_committed_without_outputs():
         cells = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
         assert not any(cell.get("outputs") for cell in cells), name
         assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1, name
+        assert not any("widgets.interact" in cell.source for cell in cells), name  # it can stall
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

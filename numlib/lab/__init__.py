@@ -3,15 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from numlib.lab.controls import interact
     from numlib.lab.report import begin, label, say
 
-__all__ = ["begin", "label", "say"]
+__all__ = ["begin", "interact", "label", "say"]
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that importing numlib on a bare server needs no plotting or Jupyter package.
     if name not in __all__:
         raise AttributeError(f"module 'numlib.lab' has no attribute {name!r}")
-    from numlib.lab import report
+    from numlib.lab import controls, report
 
-    return getattr(report, name)
+    return getattr(controls if name == "interact" else report, name)

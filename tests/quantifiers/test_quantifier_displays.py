@@ -2,8 +2,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
+from numlib.plots.quantifiers_scene import composed_scene
 from numlib.plots.quantifiers_tables import combinations, lead
-from numlib.plots.quantifiers_widget import composed_scene, scene_widget
 from numlib.quantifiers.concepts import Concepts
 from numlib.quantifiers.designs import PAPER
 from numlib.quantifiers.mappings import Mappings
@@ -36,14 +36,6 @@ def test_a_composed_scene_shows_the_right_values(targets, distractors, expected)
     figure = composed_scene(CONCEPTS, MAPPINGS, CONCEPTS.names[0], targets, distractors)
     figure.canvas.draw()  # fails if the concept's name is taken for mathematics
     assert bars(figure) == pytest.approx(expected, abs=1e-6)
-
-
-def test_moving_a_slider_redraws_the_scene(monkeypatch):
-    shown = []
-    monkeypatch.setattr(plt, "show", lambda: shown.append(bars(plt.gcf())[1]))
-    controls = scene_widget(CONCEPTS, MAPPINGS, "b")
-    controls.children[1].value = 7
-    assert shown[-1] == pytest.approx(7)
 
 
 def test_a_margin_inside_its_interval_is_not_called_a_lead():

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -75,23 +74,6 @@ def composed_scene(
             xlim=(min(-4, 1.25 * scores.min()), 0.1) if dot else (-1.3, 1.3),
         )
     return figure
-
-
-def scene_widget(
-    concepts: Concepts, mappings: Mapping[str, Mappings], target: str, seed: int = 0
-) -> widgets.interactive:
-    """Controls for `composed_scene`. They need a running kernel."""
-
-    def draw(target: str, targets: int, distractors: int) -> None:
-        composed_scene(concepts, mappings, target, targets, distractors, seed)
-        plt.show()
-
-    return widgets.interactive(
-        draw,
-        target=widgets.Dropdown(options=concepts.names, value=target),
-        targets=widgets.IntSlider(3, min=0, max=MOST, continuous_update=False),
-        distractors=widgets.IntSlider(2, min=0, max=MOST, continuous_update=False),
-    )
 
 
 def _gauge(axes: Axes, name: str, value: float, limits: tuple[float, float]) -> None:

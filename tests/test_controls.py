@@ -1,0 +1,34 @@
+"""Controls are live for a person, and plain calls for a batch run."""
+
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+
+from numlib.lab import controls, interact
+
+
+def test_a_person_gets_controls_that_call_the_function(monkeypatch):
+    kernel = SimpleNamespace(get_parent=lambda: {"content": {"allow_stdin": True}})
+    monkeypatch.setattr(controls, "get_ipython", lambda: SimpleNamespace(kernel=kernel))
+    calls = []
+    draw = interact(n=(0, 9))(lambda n=3: calls.append(n))
+    draw.widget.children[0].value = 7
+    assert calls == [3, 7]
+
+
+def test_a_batch_run_calls_once_with_what_the_controls_would_show():
+    calls = []
+    interact(n=(0, 8), kind={"first": "a", "second": "b"})(
+        lambda kind, n, scale=2.5: calls.append((kind, n, scale))
+    )
+    assert calls == [("a", 4, 2.5)]
+
+
+def test_an_error_behind_a_control_fails_the_notebook():
+    source = "from numlib.lab import interact\n@interact(n=(0, 9))\ndef draw(n=0): 1 / n"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    with pytest.raises(CellExecutionError, match="ZeroDivisionError"):
+        NotebookClient(notebook).execute()
