@@ -6,7 +6,7 @@ import pytest
 import numlib
 from numlib import checkpoints, experiments, published
 from numlib.pretrained import evaluate, plan, remake, tables
-from numlib.verdicts import boccato
+from numlib.verdicts import beyond, boccato
 
 SHIPPED = [run for run in plan.RUNS.values() if run.ship]
 
@@ -77,4 +77,14 @@ def test_remaking_a_run_writes_its_model_log_and_table(tmp_path, monkeypatch):
 
 
 def test_no_verdict_has_changed():
-    assert {verdict.name: verdict.outcome for verdict in boccato.judge()} == {}
+    expected = {
+        "holds": """counters loss draws-uniform near-misses errors-grow draws-non-uniform
+            draws-squares shapes-apart interpolation six no-seven no-order-at-first two-components
+            enough-images non-uniform-counts-objects counts-beyond""",
+        "partly": """small-numbers approximate half-a-step distortion number-line periodic
+            one-component six-and-seven sizes weber like-a-child made-exact""",
+        "does not hold": "non-uniform-is-harder always-two uniform-counts-objects",
+        "not tested": "beats-other-models learning-rate",
+    }
+    found = {verdict.name: verdict.outcome for verdict in boccato.judge() + beyond.judge()}
+    assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}
