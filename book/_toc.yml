@@ -10,6 +10,7 @@ parts:
       - file: interpolation
       - file: extrapolation
       - file: pca
+      - file: paper-recipe
   - caption: Does it count?
     chapters:
       - file: objects-or-ink

@@ -54,6 +54,14 @@ CHAPTERS = {
         {"samples": 3},
         {("order", "trained", "rho"): (0.99, 1.01), ("order", "untrained", "rho"): (0, 0.7)},
     ),
+    "paper-recipe": (
+        {"samples": 4},
+        {
+            ("generation", "all", "exact"): (0.6, 1),
+            ("grid", "before training", "cosine with the pixel below"): (-0.03, 0.03),
+            ("grid", "after training", "cosine with the pixel below"): (0.15, 1),
+        },
+    ),
     "objects-or-ink": (
         {"samples": 4, "compare": False},
         {

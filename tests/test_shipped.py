@@ -1,5 +1,7 @@
 """The shipped weights, logs and tables agree with each other and support the book's claims."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -23,15 +25,20 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
     assert (model.size, model.numerosities, model.seed) == (run.size, run.numerosities, run.seed)
     assert record["data"]["numerosities"] == list(run.numerosities)
     assert record["data"]["kind"] == run.kind
-    assert record["images"] == run.budget == tables.log(run.name)["images"].iloc[-1]
-    loss = numlib.nll(model, run.data("validation")[: plan.MONITORED])
-    assert loss == pytest.approx(tables.log(run.name)["validation_loss"].iloc[-1], rel=2e-3)
+    assert (model.init, record["recipe"]) == (run.init, asdict(run.recipe))
+    logged = tables.log(run.name).set_index("images")["validation_loss"]
+    assert record["budget"] == run.budget == logged.index[-1]
+    if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
+        loss = tables.loss(run.name).value
+    else:
+        loss = numlib.nll(model, run.data("validation")[: run.monitored])
+    assert loss == pytest.approx(logged[record["images"]], rel=2e-3)
 
 
 @pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)
 def test_a_part_of_each_table_is_recomputed(run):
     model, table = numlib.load_model(run.name), tables._read("samples", run.name)
-    final = table[table["images"] == run.budget]
+    final = table[table["images"] == model.runs[-1]["images"]]
     assert set(final["weights"]) == {checkpoints.digest(model.state_dict())}
     assert table["seed"].is_unique
     agree = []
@@ -43,7 +50,29 @@ def test_a_part_of_each_table_is_recomputed(run):
     assert np.mean(agree) > 0.8  # on another processor, rounding can tip a draw now and then
 
 
-@pytest.mark.parametrize("name", [*tables.family("uniform"), "non-uniform"])
+@pytest.mark.parametrize("name", [*tables.family("uniform"), "uniform-paper"])
+def test_snapshots_are_counted_by_area_like_the_finished_model(name):
+    data = numlib.make_dataset("uniform", split="validation")
+    dot = np.count_nonzero(data.images) / data.counts.sum()
+    table = tables.samples(name, "snapshots")
+    assert (table["generated"] == np.rint(table["ink"] / dot)).all()
+
+
+def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
+    run = plan.Run("tiny", 8, numerosities=(1, 2, 3), size="S", monitored=1)
+    monkeypatch.setitem(plan.RUNS, run.name, run)
+    monkeypatch.setattr(plan, "UNIFORM", [run])
+    for module in (remake, tables):
+        monkeypatch.setattr(module, "PRETRAINED", tmp_path)
+    # One blob with the ink of two dots, so that the counters disagree.
+    square = np.pad(np.full((1, 8, 8), 15, np.uint8), ((0, 0), (12, 12), (12, 12)))
+    monkeypatch.setattr(evaluate, "generate", lambda *_: square)
+    remake.remake(run.name, tmp_path / "work")
+    counts = tables.samples("tiny", "snapshots")[["generated", "objects"]]
+    assert counts.drop_duplicates().to_numpy().tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("name", [*tables.family("uniform"), "uniform-paper", "non-uniform"])
 def test_a_part_of_each_loss_is_recomputed(name):
     model, row = numlib.load_model(name), tables._read("losses", name).iloc[-1]
     assert row["weights"] == checkpoints.digest(model.state_dict())
@@ -62,11 +91,10 @@ def test_one_pass_over_the_data_reaches_the_authors_loss():
 
 
 def test_remaking_a_run_writes_its_model_log_and_table(tmp_path, monkeypatch):
-    run = plan.Run("tiny", 4, numerosities=(1,), size="S")
+    run = plan.Run("tiny", 4, numerosities=(1,), size="S", monitored=1)
     monkeypatch.setitem(plan.RUNS, run.name, run)
     for module in (remake, tables):
         monkeypatch.setattr(module, "PRETRAINED", tmp_path)
-    monkeypatch.setattr(remake, "MONITORED", 1)
     monkeypatch.setattr(evaluate, "SAMPLES", 2)
     remake.remake(run.name, tmp_path / "work")
     model = numlib.load_model(tmp_path / "models" / "tiny.safetensors")
@@ -87,4 +115,14 @@ def test_no_verdict_has_changed():
         "not tested": "beats-other-models learning-rate",
     }
     found = {verdict.name: verdict.outcome for verdict in boccato.judge() + beyond.judge()}
+    assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}
+
+
+def test_no_verdict_on_the_papers_recipe_has_changed():
+    expected = {
+        "holds": "draws-uniform near-misses errors-grow approximate no-order-at-first",
+        "partly": "small-numbers number-line periodic one-component two-components six-and-seven",
+        "does not hold": "loss",
+    }
+    found = {verdict.name: verdict.outcome for verdict in boccato.judge_paper_recipe()}
     assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}

@@ -51,7 +51,7 @@ def number_lines(panels: Mapping[str, tuple[Sequence[int], ArrayLike, ArrayLike]
         lane, last = 0, -np.inf
         for i in np.argsort(x):
             n, colour = numerosities[i], style.numerosity_colour(numerosities[i])
-            lane, last = (lane + 1) % 3 if x[i] - last < 0.4 * unit else 0, x[i]  # no overprinting
+            lane, last = (lane + 1) % 3 if x[i] - last < 0.5 * unit else 0, x[i]  # no overprinting
             ax.plot([x[i], x[i]], [floor, y[i]], ":", color=colour, linewidth=1)
             ax.plot(x[i], y[i], style.numerosity_marker(n), color=colour, markersize=7)
             below = floor - (0.25 + 0.65 * lane) * unit

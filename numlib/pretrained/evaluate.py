@@ -43,7 +43,8 @@ def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]
 def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]:
     """Each experiment of a run, with its weights, the images they had seen, and its samples."""
     sizes = {"trained": SAMPLES}
-    if run in plan.UNIFORM:
+    main = run in (*plan.UNIFORM, plan.PAPER)
+    if main:
         sizes |= {"one-component": SAMPLES, "two-components": SAMPLES}
     elif run in plan.ODD:
         sizes |= {"interpolated": SAMPLES}
@@ -55,10 +56,12 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         sizes = {"trained": 64}
     elif run in plan.COUNTING:
         sizes |= {"beyond": SAMPLES}
+    final = folder / "final.safetensors"
+    seen = load_model(final).runs[-1]["images"]  # a stopping rule may go back to earlier weights
     for experiment, samples in sizes.items():
-        yield experiment, folder / "final.safetensors", run.budget, samples
-    if run in plan.UNIFORM:
-        for images in range(run.budget // 10, run.budget + 1, run.budget // 10):
+        yield experiment, final, seen, samples
+    if main:
+        for images in tables.log(run.name)["images"][1::2]:
             yield "snapshots", folder / f"{images}.safetensors", images, 32
 
 
@@ -79,13 +82,14 @@ def write_table(table: pd.DataFrame, folder: str, run: Run) -> None:
 
 def tabulate_samples(run: Run, folder: Path) -> None:
     rows = []
+    finished = load_model(folder / "final.safetensors")  # names the counter; a snapshot cannot
     steps = tqdm([*_experiments(run, folder)], desc=f"{run.name}: sampling")
     for index, (experiment, file, seen, count) in enumerate(steps):
         model = load_model(file)
         for asked, start in start_vectors(model, experiment).items():
             seed = experiments.condition_seed(FIRST_SEED + index, f"{run.name} {asked}")
             images = _drawn(model, start, count, seed, folder)
-            scores = experiments.score(model, asked, images).drop(columns="asked")
+            scores = experiments.score(finished, asked, images).drop(columns="asked")
             if run.kind == "mixed":
                 scores["squares"] = experiments.count_squares(images)
             row = {"weights": digest(model.state_dict()), "images": seen, "experiment": experiment}
@@ -97,6 +101,6 @@ def tabulate_samples(run: Run, folder: Path) -> None:
 def tabulate_losses(run: Run, folder: Path) -> None:
     model = load_model(folder / "final.safetensors")
     losses = nll(model, run.data("validation"), per_image=True)
-    row = {"weights": digest(model.state_dict()), "images": run.budget}
+    row = {"weights": digest(model.state_dict()), "images": model.runs[-1]["images"]}
     row |= stats.mean(losses)._asdict() | {"check": np.mean(losses[:CHECKED])}
     write_table(pd.DataFrame([row]), "losses", run)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from numlib.datasets import Dataset, make_dataset
-from numlib.recipes import Recipe
+from numlib.recipes import RECIPES, Recipe
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class Run:
     seed: int = 0  # of the data, the initial weights and the order of images
     images: int = 16_000
     recipe: Recipe = field(default_factory=Recipe)
+    init: str = "waves"
+    monitored: int = 128  # validation images scored at each log
     tally: bool = False  # a TallyTransformer, and not the paper's model
     ship: bool = True  # otherwise only its log and its table ship
 
@@ -31,9 +33,10 @@ def three_seeds(run: Run) -> list[Run]:
 
 FIVE = (1, 2, 3, 4, 5)
 SHORT = 16_000  # the budget of the side experiments: one pass over the full set
-MONITORED = 128  # validation images scored at each log
 
 UNIFORM = three_seeds(Run("uniform", 40_000))
+# Cut short: its own rule would let it go on, and the authors ran 34 epochs.
+PAPER = Run("uniform-paper", 16 * 16_000, recipe=RECIPES["paper"], init="random", monitored=3_200)
 ODD = three_seeds(Run("odd", 24_000, numerosities=(1, 3, 5, 7)))
 # These choose the budget of up-to-5, so their seed is not one that is reported.
 BUDGETS = [
@@ -66,5 +69,5 @@ COUNTING = [
     Run("counting-up-to-5", 24_000, numerosities=FIVE, recipe=ONSET, tally=True),
 ]
 
-GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING]
+GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING, [PAPER]]
 RUNS = {run.name: run for group in GROUPS for run in group}

@@ -6,7 +6,7 @@ from numlib import resnet
 from numlib.checkpoints import PRETRAINED, save_model, write
 from numlib.datasets import make_dataset
 from numlib.pretrained import evaluate
-from numlib.pretrained.plan import COMPARED, MONITORED, RUNS, Run
+from numlib.pretrained.plan import COMPARED, RUNS, Run
 from numlib.tally import TallyTransformer
 from numlib.training import train
 from numlib.transformer import PixelTransformer
@@ -17,14 +17,14 @@ COUNTER = "counter"
 def train_run(run: Run, work: Path) -> None:
     folder = work / run.name
     kind = TallyTransformer if run.tally else PixelTransformer
-    model = kind(run.size, run.numerosities, seed=run.seed)
+    model = kind(run.size, run.numerosities, run.init, run.seed)
     history = train(
         model,
         run.data("train"),
         run.budget,
         run.seed,
         recipe=run.recipe,
-        validation=run.data("validation")[:MONITORED],
+        validation=run.data("validation")[: run.monitored],
         checkpoint=folder / "state.safetensors",
         watch=lambda model, images: save_model(model, folder / f"{images}.safetensors"),
     )

@@ -20,7 +20,7 @@ def _read(folder: str, name: str) -> pd.DataFrame:
     if name not in RUNS or not path(folder, name).exists():
         shipped = sorted(file.stem for file in (PRETRAINED / folder).glob("*.csv"))
         raise FileNotFoundError(f"No {folder} ship for {name!r}, only for {', '.join(shipped)}.")
-    return pd.read_csv(path(folder, name), dtype={"weights": str})
+    return pd.read_csv(path(folder, name), dtype=dict.fromkeys(["weights", *PER_SAMPLE], str))
 
 
 def family(name: str) -> list[str]:

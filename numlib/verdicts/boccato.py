@@ -4,6 +4,8 @@ Unless a rule says otherwise, counts are by the paper's counter, on the shipped 
 samples a condition.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,7 @@ from numlib.checkpoints import describe, load_model
 from numlib.counters import count_area, count_resnet
 from numlib.datasets import make_dataset
 from numlib.experiments import exact, swapped
-from numlib.pretrained import tables
+from numlib.pretrained import plan, tables
 from numlib.pretrained.tables import samples
 from numlib.transformer import PixelTransformer
 from numlib.verdicts.claims import Claims, Finding
@@ -66,7 +68,7 @@ SIX = published.counts("alpha").groupby("asked")["generated"]
 
 
 # fmt: off
-@claim("uniform", "Both counters are right on their test images.",
+@claim("non-uniform", "Both counters are right on their test images.",
        "Both score 99.5%; partly, 95%.", "100%")
 def counters(_: str) -> Finding:
     dots, varied = (make_dataset(kind, split="test") for kind in ("uniform", "non-uniform"))
@@ -265,3 +267,9 @@ UNTESTED = {
 
 def judge() -> list[Verdict]:
     return CLAIMS.judge(UNTESTED)
+
+
+def judge_paper_recipe() -> list[Verdict]:
+    """The claims about the main model again, for the one trained by the paper's own recipe."""
+    main = [each for each in CLAIMS if each.model == "uniform"]
+    return [replace(each, model=plan.PAPER.name).judge() for each in main]

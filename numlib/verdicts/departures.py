@@ -12,6 +12,11 @@ BOCCATO = [
         "The paper's protocol takes hours a model on a laptop. It is there as recipe='paper'.",
     ),
     (
+        "The main model trains until its stopping rule fires",
+        "Our one run by the paper's recipe ends after 16 epochs",
+        "CPU time. It never reaches the lower learning rate that begins at epoch 25.",
+    ),
+    (
         "Every model trains to convergence",
         "Side experiments train for less than the main models",
         "CPU time. Comparisons are at equal budgets, and each chapter states them.",
