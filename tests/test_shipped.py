@@ -1,7 +1,5 @@
 """The shipped weights, logs and tables agree with each other and support the book's claims."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 
@@ -25,7 +23,7 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
     assert (model.size, model.numerosities, model.seed) == (run.size, run.numerosities, run.seed)
     assert record["data"]["numerosities"] == list(run.numerosities)
     assert record["data"]["kind"] == run.kind
-    assert (model.init, record["recipe"]) == (run.init, asdict(run.recipe))
+    assert (model.init, numlib.Recipe(**record["recipe"])) == (run.init, run.recipe)
     logged = tables.log(run.name).set_index("images")["validation_loss"]
     assert record["budget"] == run.budget == logged.index[-1]
     if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
