@@ -97,6 +97,8 @@ def write_model(
 ) -> None:
     tensors = model.state_dict() | {TRAINING + name: tensor for name, tensor in extra.items()}
     settings |= {"model": describe(model), "architecture": vars(model.shape), "runs": model.runs}
+    if model.unfinished:
+        settings["settings"] = model.unfinished
     write(path, "PixelTransformer", tensors, **settings)
 
 
@@ -109,7 +111,7 @@ def read_model(path: Path) -> tuple[PixelTransformer, dict[str, Tensor], dict[st
         build = TallyTransformer if arguments.pop("tally", False) else PixelTransformer
         model = build(**arguments)
         model.load_state_dict(tensors)
-        model.runs = header["runs"]
+        model.runs, model.unfinished = header["runs"], header.get("settings")
     except (KeyError, RuntimeError, TypeError, ValueError) as error:
         raise ValueError(f"{path} does not hold the model that it describes ({error}).") from None
     if not all(tensor.isfinite().all() for tensor in tensors.values()):

@@ -35,7 +35,8 @@ class Trials:
 
 def trained_on(model: PixelTransformer) -> str | None:
     """The kind of dataset that the model last saw, or None if it was not one of the paper's."""
-    data = model.runs[-1]["data"] if model.runs else {}
+    last = model.unfinished or (model.runs[-1] if model.runs else {})
+    data = last.get("data", {})
     return None if "layout" in data else data.get("kind")
 
 

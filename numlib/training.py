@@ -128,6 +128,7 @@ class _Run:
         self.order, self.epoch = np.arange(0), -1
         if self.path and self.path.exists():
             self.resume(self.path)
+        model.unfinished = self.settings
         self.good, self.saved = self.weights(), -math.inf
 
     def weights(self) -> dict[str, Tensor]:
@@ -162,9 +163,7 @@ class _Run:
         self.good, self.saved = self.weights(), time.monotonic()
         if self.path:
             tensors = self.optimiser.state() | {f"best/{k}": v for k, v in self.best.items()}
-            checkpoints.write_model(
-                self.model, self.path, tensors, settings=self.settings, progress=asdict(self.at)
-            )
+            checkpoints.write_model(self.model, self.path, tensors, progress=asdict(self.at))
 
     def next_batch(self) -> np.ndarray:
         epoch, first = divmod(self.at.seen, len(self.data))
@@ -251,3 +250,4 @@ class _Run:
         if self.best:
             self.model.load_state_dict(self.best)
         self.model.runs.append(self.settings | at.history[-1 if at.best is None else at.best])
+        self.model.unfinished = None

@@ -78,6 +78,7 @@ class PixelTransformer(nn.Module):
         self.size, self.shape, self.init, self.seed = size, SIZES[size], init, checks.seed(seed)
         self.numerosities = checks.numerosities(numerosities)
         self.runs: list[dict[str, Any]] = []  # one record for each finished call of `train`
+        self.unfinished: dict[str, Any] | None = None  # the settings of a call that has not ended
         with torch.random.fork_rng(devices=[]):  # leaves the caller's random state alone
             torch.default_generator.manual_seed(self.seed)
             self.pixels = nn.Parameter(torch.randn(LEVELS, self.shape.width))

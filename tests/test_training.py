@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib import checkpoints, training
+from numlib import checkpoints, experiments, training
 from numlib.recipes import RECIPES, orthogonalise
 
 
@@ -149,6 +149,23 @@ def test_a_finished_run_is_not_repeated_and_another_is_refused(dots, tmp_path):
     assert numlib.train(model, dots, 4, checkpoint=path).equals(history)
     assert len(model.runs) == 1
     assert same_weights(model, numlib.load_model(path))
+
+
+def test_a_model_part_way_through_a_run_is_counted_by_that_runs_counter(dots, tmp_path):
+    model, state, snapshot = small(), tmp_path / "state", tmp_path / "snapshot"
+    numlib.train(model, numlib.make_dataset("non-uniform", 8), 1)
+
+    def stop(model, _):
+        numlib.save_model(model, snapshot)
+        raise KeyboardInterrupt
+
+    assert experiments.counter_name(model) == "ResNet"
+    with pytest.raises(KeyboardInterrupt):
+        numlib.train(model, dots, 8, checkpoint=state, watch=stop)
+    stopped = model, numlib.load_model(state), numlib.load_model(snapshot)
+    assert [experiments.counter_name(each) for each in stopped] == ["area"] * 3
+    numlib.train(model, dots, 8, checkpoint=state)
+    assert model.unfinished is None and len(model.runs) == 2
 
 
 def test_a_saved_model_is_not_overwritten_as_a_checkpoint(dots, tmp_path):

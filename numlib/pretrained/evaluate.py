@@ -82,7 +82,7 @@ def write_table(table: pd.DataFrame, folder: str, run: Run) -> None:
 
 def tabulate_samples(run: Run, folder: Path) -> None:
     rows = []
-    finished = load_model(folder / "final.safetensors")  # names the counter; a snapshot cannot
+    finished = load_model(folder / "final.safetensors")  # older snapshots do not name their data
     steps = tqdm([*_experiments(run, folder)], desc=f"{run.name}: sampling")
     for index, (experiment, file, seen, count) in enumerate(steps):
         model = load_model(file)
