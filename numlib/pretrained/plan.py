@@ -35,8 +35,8 @@ FIVE = (1, 2, 3, 4, 5)
 SHORT = 16_000  # the budget of the side experiments: one pass over the full set
 
 UNIFORM = three_seeds(Run("uniform", 40_000))
-# Cut short: its own rule would let it go on, and the authors' model is from epoch 29.
-PAPER = Run("uniform-paper", 16 * 16_000, recipe=RECIPES["paper"], init="random", monitored=3_200)
+# The budget is only a cap on its stopping rule. The authors' model is from epoch 29.
+PAPER = Run("uniform-paper", 35 * 16_000, recipe=RECIPES["paper"], init="random", monitored=3_200)
 ODD = three_seeds(Run("odd", 24_000, numerosities=(1, 3, 5, 7)))
 # These choose the budget of up-to-5, so their seed is not one that is reported.
 BUDGETS = [

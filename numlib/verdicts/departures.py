@@ -12,9 +12,9 @@ BOCCATO = [
         "The paper's protocol takes hours a model on a laptop. It is there as recipe='paper'.",
     ),
     (
-        "The main model trains until its stopping rule fires",
-        "Our one run by the paper's recipe ends after 16 epochs",
-        "CPU time. It never reaches the lower learning rate that begins at epoch 25.",
+        "Adam runs unbroken from the first epoch to the last",
+        "In our one run by the paper's recipe, it restarts after epoch 16 with a short warm-up",
+        "The run was interrupted, and only its weights and its log were saved.",
     ),
     (
         "Every model trains to convergence",
