@@ -57,9 +57,10 @@ CHAPTERS = {
     "paper-recipe": (
         {"samples": 4},
         {
-            ("generation", "all", "exact"): (0.6, 1),
+            ("generation", "all", "exact"): (0.75, 1),
+            ("order", "trained", "rho"): (0.99, 1),
             ("grid", "before training", "cosine with the pixel below"): (-0.03, 0.03),
-            ("grid", "after training", "cosine with the pixel below"): (0.15, 1),
+            ("grid", "after training", "cosine with the pixel below"): (0.25, 1),
         },
     ),
     "objects-or-ink": (

@@ -118,9 +118,10 @@ def test_no_verdict_has_changed():
 
 def test_no_verdict_on_the_papers_recipe_has_changed():
     expected = {
-        "holds": "draws-uniform near-misses errors-grow approximate no-order-at-first",
-        "partly": "small-numbers number-line periodic one-component two-components six-and-seven",
-        "does not hold": "loss",
+        "holds": "draws-uniform small-numbers near-misses errors-grow number-line "
+        "no-order-at-first two-components",
+        "partly": "approximate periodic one-component",
+        "does not hold": "loss six-and-seven",
     }
     found = {verdict.name: verdict.outcome for verdict in boccato.judge_paper_recipe()}
     assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}
