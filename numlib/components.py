@@ -60,7 +60,8 @@ def explained(values: ArrayLike, *predictors: ArrayLike) -> np.ndarray:
     y, x = np.asarray(values, dtype=float), np.array(predictors, dtype=float).T
     y = y - y.mean(axis=-1, keepdims=True)
     basis, scales, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
-    return np.square(y @ basis[:, scales > 1e-9]).sum(axis=-1) / np.square(y).sum(axis=-1)
+    fitted = np.square(y @ basis[:, scales > 1e-9]).sum(axis=-1)
+    return np.minimum(fitted / np.square(y).sum(axis=-1), 1)  # rounding can pass a perfect fit
 
 
 def arch_or_wave(numerosities: ArrayLike, pc1: ArrayLike, pc2: ArrayLike) -> dict[str, float]:

@@ -31,6 +31,11 @@ def test_published_counts_give_the_published_totals():
     assert (alpha["generated"] == 6).groupby(alpha["asked"]).sum().tolist() == [31, 30, 35]
 
 
+def test_a_perfect_order_never_correlates_above_one():
+    for length in range(3, 9):
+        assert 1 - 1e-12 < components.order_test(range(length))[0] <= 1
+
+
 def test_the_order_test_counts_shuffles():
     assert components.order_test(N**2) == pytest.approx((1, 2 / 40_320))
     assert components.order_test([1, 3, 2]) == pytest.approx((0.5, 1))

@@ -52,7 +52,7 @@ CHAPTERS = {
     ),
     "pca": (
         {"samples": 3},
-        {("order", "trained", "rho"): (0.99, 1.01), ("order", "untrained", "rho"): (0, 0.7)},
+        {("order", "trained", "rho"): (0.99, 1), ("order", "untrained", "rho"): (0, 0.7)},
     ),
     "paper-recipe": (
         {"samples": 4},
