@@ -1,22 +1,26 @@
 """How neural networks learn number: the library under the book."""
 
-from numlib.blobs import count_blobs, measure
-from numlib.checkpoints import load_model, save_model
+from functools import partial as _partial
+
+from numlib import moved
 from numlib.counters import count_area, count_resnet
-from numlib.datasets import Dataset, make_dataset
-from numlib.generation import complete, generate
-from numlib.give_n import score_give_n
-from numlib.lab.stimuli import load_images
+from numlib.counters.blobs import count_blobs, measure
+from numlib.files.folders import load_images
+from numlib.files.vectors import load_word_vectors
 from numlib.lab.sweeps import sweep
-from numlib.likelihood import nll, posterior, reconstruct
-from numlib.number_line import extrapolate, interpolate
-from numlib.quantifiers.words import load_word_vectors
-from numlib.recipes import Recipe
-from numlib.tally import TallyTransformer
-from numlib.training import train
-from numlib.transformer import PixelTransformer
+from numlib.models.checkpoints import load_model, save_model
+from numlib.models.generation import complete, generate
+from numlib.models.likelihood import nll, posterior, reconstruct
+from numlib.models.number_line import extrapolate, interpolate
+from numlib.models.recipes import Recipe
+from numlib.models.tally import TallyTransformer
+from numlib.models.training import train
+from numlib.models.transformer import PixelTransformer
+from numlib.stimuli.datasets import Dataset, make_dataset
+from numlib.tasks.give_n import score_give_n
 from numlib.version import __version__
 
+__getattr__ = _partial(moved.attribute, __name__)
 __all__ = [
     "Dataset",
     "PixelTransformer",

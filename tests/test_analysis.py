@@ -6,8 +6,10 @@ import torch
 from scipy.stats import spearmanr
 
 import numlib
-from numlib import components, published, stats
-from numlib.experiments import exact
+from numlib import stats
+from numlib.models import components
+from numlib.tasks.experiments import exact
+from numlib.verdicts import published
 
 N = np.arange(1, 9)
 

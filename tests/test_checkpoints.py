@@ -6,7 +6,7 @@ import safetensors.torch
 import torch
 
 import numlib
-from numlib import checkpoints
+from numlib.files import storage
 
 
 @pytest.fixture
@@ -49,8 +49,8 @@ def test_foreign_files_are_named(tmp_path):
         (lambda: torch.save(tensors, path), "not a safetensors checkpoint"),
         (lambda: safetensors.torch.save_file(tensors, path), "not a numlib checkpoint"),
         (lambda: safetensors.torch.save_file(tensors, path, newer), "format 99.*Upgrade"),
-        (lambda: checkpoints.write(path, "ResNet18", tensors), "holds a ResNet18"),
-        (lambda: checkpoints.write(path, "PixelTransformer", tensors), "does not hold the model"),
+        (lambda: storage.write(path, "ResNet18", tensors), "holds a ResNet18"),
+        (lambda: storage.write(path, "PixelTransformer", tensors), "does not hold the model"),
     ]:
         write()
         with pytest.raises(ValueError, match=message):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import numlib
-from numlib import checkpoints, experiments
-from numlib.datasets import draw_dots
+from numlib.files import storage
+from numlib.stimuli.datasets import draw_dots
+from numlib.tasks import experiments
 
 COUNTERS = [numlib.count_area, numlib.count_resnet, numlib.count_blobs]
 
@@ -24,7 +25,7 @@ def test_each_counter_is_right_on_its_test_split(counter, kind, numerosities):
 
 
 def test_the_resnet_ships_small():
-    assert (checkpoints.PRETRAINED / "counter.safetensors").stat().st_size < 5e6
+    assert (storage.PRETRAINED / "counter.safetensors").stat().st_size < 5e6
 
 
 def test_ink_is_not_number():

@@ -6,8 +6,8 @@ from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 import numlib
-from numlib import datasets
-from numlib.layouts import Layout
+from numlib.stimuli import datasets
+from numlib.stimuli.layouts import Layout
 
 
 def test_a_dot_follows_its_formula_pixel_by_pixel():

@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib import experiments
+from numlib.tasks import experiments
 
 
 @pytest.mark.parametrize("backend", ["auto", "torch"])
@@ -29,7 +29,7 @@ def test_a_sample_depends_on_its_seed_and_index_alone(rough_model, monkeypatch):
     assert three.dtype == np.uint8 and three.shape == (3, 32, 32)
     assert len({image.tobytes() for image in three}) == 3
     assert not np.array_equal(three[:1], numlib.generate(model, 2, 1, seed=2))
-    monkeypatch.setattr("numlib.generation.BATCH", 2)
+    monkeypatch.setattr("numlib.models.generation.BATCH", 2)
     assert np.array_equal(three, numlib.generate(model, model.start_token(2), 4, seed=1)[:3])
     assert np.array_equal(three[:1], numlib.generate(model, np.int64(2), 1, seed=1))
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import numlib
-from numlib import children, give_n
+from numlib.tasks import children, give_n
 
 CLEAN = "subject,asked,given\na,1,1\na,2,2\na,3,5\nb,1,4\n"
 

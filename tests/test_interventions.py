@@ -8,7 +8,8 @@ import pytest
 import torch
 
 import numlib
-from numlib import interventions, probes
+from numlib.models import probes
+from numlib.tasks import interventions
 
 
 @pytest.mark.parametrize(("dots", "ink"), list(product(interventions.AMOUNTS, repeat=2)))

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib import backend
+from numlib.models import backend
 
 pytest.importorskip("numba")
 

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 
 import numlib
-from numlib import checkpoints, experiments, published
+from numlib.files import storage
+from numlib.models import checkpoints
 from numlib.pretrained import evaluate, plan, remake, tables
-from numlib.verdicts import beyond, boccato
+from numlib.tasks import experiments
+from numlib.verdicts import beyond, boccato, published
 
 SHIPPED = [run for run in plan.RUNS.values() if run.ship]
 
 
 def test_what_ships_is_what_the_plan_makes():
     assert checkpoints.shipped_names() == sorted(run.name for run in SHIPPED)
-    assert {path.stem for path in (checkpoints.PRETRAINED / "logs").iterdir()} == set(plan.RUNS)
+    assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} == set(plan.RUNS)
 
 
 @pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)
@@ -37,7 +39,7 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
 def test_a_part_of_each_table_is_recomputed(run):
     model, table = numlib.load_model(run.name), tables._read("samples", run.name)
     final = table[table["images"] == model.runs[-1]["images"]]
-    assert set(final["weights"]) == {checkpoints.digest(model.state_dict())}
+    assert set(final["weights"]) == {storage.digest(model.state_dict())}
     assert table["seed"].is_unique
     agree = []
     for experiment, row in final.groupby("experiment").last().iterrows():
@@ -73,7 +75,7 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", [*tables.family("uniform"), "uniform-paper", "non-uniform"])
 def test_a_part_of_each_loss_is_recomputed(name):
     model, row = numlib.load_model(name), tables._read("losses", name).iloc[-1]
-    assert row["weights"] == checkpoints.digest(model.state_dict())
+    assert row["weights"] == storage.digest(model.state_dict())
     leading = plan.RUNS[name].data("validation")[: evaluate.CHECKED]
     assert numlib.nll(model, leading) == pytest.approx(row["check"], rel=5e-3)
 
@@ -97,9 +99,7 @@ def test_remaking_a_run_writes_its_model_log_and_table(tmp_path, monkeypatch):
     remake.remake(run.name, tmp_path / "work")
     model = numlib.load_model(tmp_path / "models" / "tiny.safetensors")
     assert tables.log("tiny")["images"].tolist() == [4]
-    assert (
-        tables.samples("tiny")["weights"].tolist() == [checkpoints.digest(model.state_dict())] * 2
-    )
+    assert tables.samples("tiny")["weights"].tolist() == [storage.digest(model.state_dict())] * 2
 
 
 def test_no_verdict_has_changed():

@@ -3,7 +3,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 import numlib
-from numlib.lab import pictures, stimuli
+from numlib.files import folders as stimuli
+from numlib.files import pictures
 
 pytestmark = pytest.mark.filterwarnings("error")
 SPOTS = [(80, 96), (208, 128), (128, 224)]  # in a picture of 320 px

@@ -9,8 +9,10 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib import checkpoints, experiments, training
-from numlib.recipes import RECIPES, orthogonalise
+from numlib.files import storage
+from numlib.models import checkpoints, training
+from numlib.models.recipes import RECIPES, orthogonalise
+from numlib.tasks import experiments
 
 
 def small(**options):
@@ -18,7 +20,7 @@ def small(**options):
 
 
 def same_weights(a, b):
-    return checkpoints.digest(a.state_dict()) == checkpoints.digest(b.state_dict())
+    return storage.digest(a.state_dict()) == storage.digest(b.state_dict())
 
 
 def test_the_fast_recipe_learns_and_logs(dots, capsys):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from numlib.checkpoints import write_atomically
+from numlib.files.storage import write_atomically
 
 FORMAT = 1
 THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA")

@@ -11,8 +11,9 @@ from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from numlib import checks
-from numlib.checkpoints import shipped_names, write_atomically
+from numlib.files.storage import write_atomically
 from numlib.lab import parameters
+from numlib.models.checkpoints import shipped_names
 from numlib.plots import style
 from numlib.stats import Estimate
 

@@ -16,9 +16,10 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from numlib import checkpoints, checks, version
+from numlib import checks, version
 from numlib.lab import chapters, parameters
 from numlib.lab.job import Job, execute
+from numlib.models import checkpoints
 
 MAX_RUNS = 10_000
 Grid = Mapping[str, Any]

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from numlib import stats
-from numlib.experiments import exact
 from numlib.plots import style
+from numlib.tasks.experiments import exact
 
 
 def frequencies(table: pd.DataFrame, top: int) -> pd.DataFrame:

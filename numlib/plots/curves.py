@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from numlib import published
 from numlib.plots import style
+from numlib.verdicts import published
 
 
 def published_losses(ax: Axes, label: str) -> None:

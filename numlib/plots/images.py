@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from numlib.checks import LEVELS, SIDE
-from numlib.experiments import Trials
 from numlib.plots import style
+from numlib.tasks.experiments import Trials
 
 GAP = 2
 PITCH = SIDE + GAP

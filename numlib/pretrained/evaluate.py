@@ -10,14 +10,17 @@ import safetensors.numpy
 from torch import Tensor
 from tqdm import tqdm
 
-from numlib import components, experiments, stats
-from numlib.checkpoints import digest, load_model, write_atomically
-from numlib.generation import generate
-from numlib.likelihood import nll
-from numlib.number_line import extrapolate, interpolate
+from numlib import stats
+from numlib.files.storage import digest, write_atomically
+from numlib.models import components
+from numlib.models.checkpoints import load_model
+from numlib.models.generation import generate
+from numlib.models.likelihood import nll
+from numlib.models.number_line import extrapolate, interpolate
+from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import plan, tables
 from numlib.pretrained.plan import Run
-from numlib.transformer import PixelTransformer
+from numlib.tasks import experiments
 
 ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 SAMPLES = 256

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from numlib.datasets import Dataset, make_dataset
-from numlib.recipes import RECIPES, Recipe
+from numlib.models.recipes import RECIPES, Recipe
+from numlib.stimuli.datasets import Dataset, make_dataset
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from numlib import resnet
-from numlib.checkpoints import PRETRAINED, save_model, write
-from numlib.datasets import make_dataset
+from numlib.counters import resnet
+from numlib.files.storage import PRETRAINED, write
+from numlib.models.checkpoints import save_model
+from numlib.models.tally import TallyTransformer
+from numlib.models.training import train
+from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import evaluate
 from numlib.pretrained.plan import COMPARED, RUNS, Run
-from numlib.tally import TallyTransformer
-from numlib.training import train
-from numlib.transformer import PixelTransformer
+from numlib.stimuli.datasets import make_dataset
 
 COUNTER = "counter"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from numlib.checkpoints import PRETRAINED
+from numlib.files.storage import PRETRAINED
 from numlib.pretrained.plan import RUNS
 from numlib.stats import Estimate
 

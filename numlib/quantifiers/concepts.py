@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 from sklearn.decomposition import PCA
 
-from numlib.quantifiers.words import load_word_vectors
+from numlib.files.vectors import load_word_vectors
 
 DATA = Path(__file__).parent / "data"
 SHIPPED_FEATURES = ("logits", "pooled")

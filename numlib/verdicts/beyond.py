@@ -2,11 +2,11 @@
 
 from scipy.stats import spearmanr
 
-from numlib import children, give_n
-from numlib.checkpoints import load_model
-from numlib.experiments import exact
-from numlib.interventions import effects, intervene
+from numlib.models.checkpoints import load_model
 from numlib.pretrained import tables
+from numlib.tasks import children, give_n
+from numlib.tasks.experiments import exact
+from numlib.tasks.interventions import effects, intervene
 from numlib.verdicts.claims import Claims, Finding
 from numlib.verdicts.verdict import Verdict
 

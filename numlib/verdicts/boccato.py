@@ -9,14 +9,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from numlib import components, published, stats
-from numlib.checkpoints import describe, load_model
+from numlib import stats
 from numlib.counters import count_area, count_resnet
-from numlib.datasets import make_dataset
-from numlib.experiments import exact, swapped
+from numlib.models import components
+from numlib.models.checkpoints import describe, load_model
+from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import plan, tables
 from numlib.pretrained.tables import samples
-from numlib.transformer import PixelTransformer
+from numlib.stimuli.datasets import make_dataset
+from numlib.tasks.experiments import exact, swapped
+from numlib.verdicts import published
 from numlib.verdicts.claims import Claims, Finding
 from numlib.verdicts.verdict import Verdict
 

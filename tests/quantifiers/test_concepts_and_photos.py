@@ -5,10 +5,10 @@ import pytest
 import torch
 from PIL import Image
 
+from numlib.files.vectors import load_word_vectors
 from numlib.quantifiers import concepts as module
 from numlib.quantifiers.concepts import DATA, load_concepts
 from numlib.quantifiers.photos import find_photos, main, photo_features, read_photo, save_features
-from numlib.quantifiers.words import load_word_vectors
 
 
 def vector_file(path, names, width=6, seed=0, scale=1):

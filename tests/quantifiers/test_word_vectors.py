@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from numlib.quantifiers import words
-from numlib.quantifiers.words import load_word_vectors
+from numlib.files import vectors as words
+from numlib.files.vectors import load_word_vectors
 
 VECTORS = {"dog": [1.5, -2.0, 0.25], "café": [0.0, 1e-3, 4.0], "7": [3.0, 2.0, 1.0]}
 GLOVE = "dog 1.5 -2 0.25\ncafé 0 1e-3 4\n7 3 2 1\n"
@@ -96,7 +96,7 @@ def test_a_repeated_word_is_named(tmp_path):
 
 
 def test_importing_the_reader_is_light():
-    code = "import sys, numlib.quantifiers.words; print(*sys.modules)"
+    code = "import sys, numlib.files.vectors; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "numlib.quantifiers.words" in loaded
+    assert "numlib.files.vectors" in loaded
     assert not {"gensim", "matplotlib", "sklearn"} & set(loaded)

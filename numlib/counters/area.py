@@ -1,0 +1,31 @@
+"""The paper's first counter, which measures ink."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numlib import checks
+from numlib.stimuli.datasets import Dataset, make_dataset
+
+
+def _item_area(data: Dataset) -> float:
+    if not data.counts.any() or not data.images.any():
+        raise ValueError("The reference dataset has no items to take an area from.")
+    return float(np.count_nonzero(data.images) / data.counts.sum())
+
+
+@cache
+def _validation_area(kind: str) -> float:
+    return _item_area(make_dataset(kind, split="validation"))
+
+
+def count_area(images: ArrayLike, reference: str | Dataset = "uniform") -> np.ndarray:
+    """The paper's area counter: non-zero pixels over the mean area of one item, rounded.
+
+    It measures ink, so it suits items of one size only. The mean comes from `reference`, a
+    dataset or the name of one, whose validation split is then used. Returns int (N,).
+    """
+    ink = np.count_nonzero(checks.images(images), axis=(1, 2))
+    area = _item_area(reference) if isinstance(reference, Dataset) else _validation_area(reference)
+    return np.rint(ink / area).astype(np.int64)

@@ -1,0 +1,85 @@
+"""Find the separate items in an image, even where they touch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import pdist
+
+from numlib import checks
+from numlib.stimuli.layouts import radius_of
+
+# An image becomes a landscape: a pixel's height is its distance from the dark, averaged over
+# three meanings of "dark". Two touching dots are two hills with a pass between them.
+CONTOURS = (4, 10, 14)
+LOWEST = 0.6  # pixels; anything flatter is a smudge
+PROMINENCE = 0.3  # pixels; how far a hill must rise above the pass to its neighbour
+STEPS = 60  # integer heights to a pixel, so that ties are exact
+AROUND = np.ones((3, 3), bool)
+
+
+def _flood(water: np.ndarray, land: np.ndarray) -> np.ndarray:
+    """Morphological reconstruction: spread each value to its neighbours, never above `land`."""
+    while True:
+        spread = np.minimum(ndimage.maximum_filter(water, size=3, axes=(1, 2)), land)
+        if np.array_equal(spread, water):
+            return water
+        water = spread
+
+
+def _summits(images: np.ndarray) -> np.ndarray:
+    """A mask with one connected patch at the top of each hill."""
+    framed = np.pad(images, ((0, 0), (1, 1), (1, 1)))
+    depth = np.array(
+        [[ndimage.distance_transform_edt(image >= level) for level in CONTOURS] for image in framed]
+    )
+    land = np.rint(STEPS * depth.mean(axis=1)[:, 1:-1, 1:-1]).astype(np.int16)
+    levelled = _flood(land - round(STEPS * PROMINENCE), land)
+    return (levelled > _flood(levelled - 1, levelled)) & (land >= STEPS * LOWEST)
+
+
+def _labelled(images: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    for first in range(0, len(images), 64):
+        for summits in _summits(images[first : first + 64]):
+            yield ndimage.label(summits, AROUND)
+
+
+def count_blobs(images: ArrayLike) -> np.ndarray:
+    """Count the objects in images (N, 32, 32), whatever their size. Returns int (N,)."""
+    return np.array([count for _, count in _labelled(checks.images(images))], dtype=np.int64)
+
+
+def measure(images: ArrayLike) -> pd.DataFrame:
+    """Number, and the features that covary with it, for any images (N, 32, 32).
+
+    Returns:
+        One row an image, in pixels: `count` by `count_blobs`; `area`, the non-zero pixels;
+        `dot_size`, area / count; `radius`, that of a dot of this size; `hull`, the area of the
+        ink's convex hull; `spacing`, the least distance between two centres; and `field`, the side
+        of the smallest square around the ink. What an image has too few items for is NaN.
+    """
+    images = checks.images(images)
+    rows = [
+        _features(image, *found) for image, found in zip(images, _labelled(images), strict=True)
+    ]
+    columns = ["count", "area", "dot_size", "radius", "hull", "spacing", "field"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _features(image: np.ndarray, summits: np.ndarray, count: int) -> dict[str, float]:
+    ink = np.argwhere(image)
+    features: dict[str, float] = {"count": count, "area": len(ink), "hull": 0.0, "field": 0}
+    if len(ink):
+        corners = ink[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+        features["hull"] = ConvexHull(corners.reshape(-1, 2)).volume
+        features["field"] = np.ptp(ink, axis=0).max() + 1
+    if count:
+        features |= {"dot_size": len(ink) / count, "radius": float(radius_of(len(ink) / count))}
+    if count > 1:  # each pixel belongs to the nearest summit
+        nearest = ndimage.distance_transform_edt(summits == 0, None, False, return_indices=True)
+        centres = ndimage.center_of_mass(image, summits[tuple(nearest)], range(1, count + 1))
+        features["spacing"] = pdist(centres).min()
+    return features

@@ -1,0 +1,90 @@
+"""The paper's second counter: a ResNet-18 that classifies an image as 0 to 10 dots.
+
+Ours has a quarter of the channels, so that it ships in 3 MB, and no max-pooling in its stem,
+which would shrink a 32 × 32 image to a single cell.
+"""
+
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+from torch.nn import functional as F
+from tqdm import tqdm
+
+from numlib import checks
+from numlib.checks import LEVELS
+from numlib.files import storage
+from numlib.stimuli.datasets import Dataset
+
+CLASSES = 11
+WIDTHS = (16, 32, 64, 128)
+
+
+def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)
+    )
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = outputs // inputs
+        self.first = _convolution(inputs, outputs, 3, stride)
+        self.second = _convolution(outputs, outputs, 3)
+        self.shortcut = _convolution(inputs, outputs, 1, stride) if stride > 1 else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(self.shortcut(x) + self.second(F.relu(self.first(x))))
+
+
+class ResNet18(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        widths = [WIDTHS[0], *np.repeat(WIDTHS, 2).tolist()]
+        self.stem = _convolution(1, widths[0], 7, stride=2)
+        self.blocks = nn.Sequential(*map(Block, widths, widths[1:]))
+        self.head = nn.Linear(widths[-1], CLASSES)
+
+    def forward(self, images: Tensor) -> Tensor:  # levels (batch, 32, 32)
+        x = F.relu(self.stem(images[:, None] / (LEVELS - 1)))
+        return self.head(self.blocks(x).mean(dim=(2, 3)))
+
+
+def fit(data: Dataset, epochs: int = 6, seed: int = 0) -> ResNet18:
+    """Train a counter by AdamW, turning and mirroring each batch at random."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network = ResNet18()
+    rng = np.random.default_rng(seed)
+    order = np.concatenate([rng.permutation(len(data)) for _ in range(epochs)])
+    batches = np.array_split(order, len(order) // 64)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.004, total_steps=len(batches))
+    for batch in tqdm(batches, desc="resnet"):
+        images = torch.tensor(data.images[batch])
+        images = (images.mT if rng.integers(2) else images).rot90(int(rng.integers(4)), (1, 2))
+        counts = torch.tensor(data.counts[batch])
+        optimiser.zero_grad()
+        F.cross_entropy(network(images), counts).backward()
+        optimiser.step()
+        schedule.step()
+    return network.eval()
+
+
+@cache
+def _resnet() -> ResNet18:
+    with torch.device("meta"):  # no random weights, so the caller's random state is left alone
+        network = ResNet18()
+    weights, _ = storage.read(storage.PRETRAINED / "counter.safetensors", "ResNet18")
+    network.load_state_dict(weights, assign=True)
+    return network.eval()
+
+
+@torch.no_grad()
+def count_resnet(images: ArrayLike) -> np.ndarray:
+    """The paper's ResNet-18 counter, trained on 0 to 10 Non-Uniform Dots. Returns int (N,)."""
+    batches = torch.tensor(checks.images(images)).split(128)
+    return torch.cat([_resnet()(batch).argmax(dim=1) for batch in batches]).numpy()

@@ -1,0 +1,1 @@
+"""Users' files: one reader each for pictures, tables and word vectors."""

@@ -1,0 +1,1 @@
+"""The generators, and all that is done with one: training, saving, drawing and reading."""

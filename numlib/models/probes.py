@@ -1,0 +1,64 @@
+"""Tools for looking inside a model: images with a known running count, and silenced heads."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional as F
+
+from numlib import checks
+from numlib.checks import PIXELS, SIDE
+from numlib.models.transformer import PixelTransformer
+from numlib.stimuli.datasets import Dataset, draw_dots
+from numlib.stimuli.layouts import Layout
+
+
+def running_counts(
+    kind: str, numerosities: Iterable[int], each: int, seed: int
+) -> tuple[Dataset, np.ndarray]:
+    """`each` images of every numerosity, and how many dots begin before each pixel: (N, 1024)."""
+    checks.one_of("dataset", kind, ("uniform", "non-uniform"))
+    numerosities, each = checks.numerosities(numerosities), checks.whole("each", each, 1, 2_000)
+    layout, rng, images, begun = Layout(), np.random.default_rng(checks.seed(seed)), [], []
+    for n in numerosities:
+        radii = layout.radii(each, n, kind == "non-uniform", rng)
+        centres = layout.place(radii, rng)
+        alone = draw_dots(centres.reshape(-1, 1, 2), radii.reshape(-1, 1)).reshape(each, n, PIXELS)
+        images.append(draw_dots(centres, radii))
+        begun.append(((alone > 0).argmax(axis=2)[..., None] < np.arange(PIXELS)).sum(axis=1))
+    return Dataset(np.concatenate(images), np.repeat(numerosities, each)), np.concatenate(begun)
+
+
+def open_pixels(images: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where a dot could begin: the image and pixel of every third such place in the paper's field.
+
+    These pixels are black, and so are their neighbours above and to the left.
+    """
+    inked = images.reshape(len(images), PIXELS) > 0
+    near = np.any([np.roll(inked, back, 1) for back in (0, 1, 2, *range(SIDE - 2, SIDE + 3))], 0)
+    row, column = np.divmod(np.arange(PIXELS), SIDE)
+    field = (row >= 5) & (row < 27) & (column >= 5) & (column < 29)
+    return np.nonzero(~near & field & ((row + column) % 3 == 0))
+
+
+@torch.no_grad()
+def silenced(model: PixelTransformer, data: Dataset) -> Iterator[tuple[int, int, PixelTransformer]]:
+    """Each layer and head, from 0, with a copy of the model in which that head tells nothing.
+
+    The head's output is held at its mean over `data`. Zero would also shift what later layers see.
+    """
+    h = model.embed(torch.tensor(data.images), torch.tensor(data.counts))
+    layers: Any = model.layers
+    for index, layer in enumerate(layers):
+        q, k, v = layer.project(h)
+        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        h = layer.combine(h, attended)
+        for head, mean in enumerate(attended.mean(dim=(0, 2))):
+            twin: Any = copy.deepcopy(model)
+            mix = twin.layers[index].mix
+            columns = mix.weight[:, head * len(mean) : (head + 1) * len(mean)]
+            mix.bias += columns @ mean
+            columns.zero_()
+            yield index, head, twin

@@ -1,0 +1,254 @@
+"""The training loop, with its history, early stopping and resumable state."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from numlib import checks
+from numlib.files.storage import FilePath
+from numlib.models import backend, checkpoints
+from numlib.models.likelihood import nll
+from numlib.models.recipes import RECIPES, Optimiser, Recipe
+from numlib.models.tally import TallyTransformer
+from numlib.models.transformer import PixelTransformer
+from numlib.stimuli.datasets import Dataset
+
+SAVE_EVERY = 15.0  # seconds
+DIVERGED = 30.0  # nats per pixel; guessing costs 2.8
+DEFAULT_BUDGET = 24_000
+
+
+def train(
+    model: PixelTransformer,
+    data: Dataset,
+    budget: int | None = None,
+    seed: int = 0,
+    *,
+    recipe: str | Recipe = "fast",
+    validation: Dataset | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool = True,
+    watch: Callable[[PixelTransformer, int], None] | None = None,
+) -> pd.DataFrame:
+    """Train `model` in place. A trained model is fine-tuned.
+
+    The loss is the paper's, unless the recipe sets `onset` or the model keeps a tally.
+    `validation_loss` always is.
+
+    Args:
+        model: it needs a start vector for every count in the data.
+        data: the training images.
+        budget: images to see in all. By default 24,000; "paper" goes on until it stops itself.
+        seed: fixes the order of the images.
+        recipe: "fast", "paper" or a `Recipe`.
+        validation: scored at each log. "paper" needs it for its stopping rule.
+        checkpoint: a file to save to every 15 seconds. If it exists, training resumes from it
+            and ends with the same weights as an unbroken run.
+        progress: show a progress bar.
+        watch: called at each log with the model and the number of images seen.
+
+    Returns:
+        One row a log: `images` seen, `seconds` and `cpu_seconds` spent on training steps, the
+        mean training `loss` since the last row, and `validation_loss`.
+
+    Raises:
+        FloatingPointError: the run diverged. The model and the checkpoint keep the last good
+            weights.
+    """
+    checks.instance("model", model, PixelTransformer)
+    checks.instance("data", data, Dataset)
+    model.rows(np.unique(data.counts))
+    if not any(weight.requires_grad for weight in model.parameters()):
+        raise ValueError("Every weight of the model is frozen, so there is nothing to train.")
+    if not isinstance(recipe, Recipe):
+        checks.one_of("recipe", recipe, RECIPES)
+        recipe = RECIPES[recipe]
+    if validation is not None:
+        checks.instance("validation", validation, Dataset)
+        model.rows(np.unique(validation.counts))
+    elif recipe.patience:
+        raise ValueError("This recipe stops by the validation loss: pass validation=.")
+    if budget is not None:
+        budget = checks.whole("budget", budget, 1)
+    elif recipe.schedule == "linear" or not recipe.patience:
+        budget = DEFAULT_BUDGET
+    seed = checks.seed(seed)
+
+    with backend.on_best_device(model), torch.enable_grad():
+        run = _Run(model, data, validation, recipe, budget, seed, checkpoint)
+        with tqdm(total=budget, initial=run.at.seen, unit=" images", disable=not progress) as bar:
+            run.finish(bar, watch)
+    return pd.DataFrame(run.at.history).astype({"validation_loss": float})
+
+
+@dataclass
+class _Progress:
+    """All that a resumed run needs besides tensors. The order of images follows from `seen`."""
+
+    seen: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    loss_sum: float = 0.0  # since the last log
+    best: int | None = None  # the log of the last gain
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+class _Run:
+    def __init__(
+        self,
+        model: PixelTransformer,
+        data: Dataset,
+        validation: Dataset | None,
+        recipe: Recipe,
+        budget: int | None,
+        seed: int,
+        checkpoint: FilePath | None,
+    ) -> None:
+        self.model, self.data, self.validation, self.recipe = model, data, validation, recipe
+        self.budget, self.seed = budget or math.inf, seed
+        self.path = None if checkpoint is None else Path(checkpoint).expanduser()
+        self.settings = {
+            "data": data.describe(),
+            "validation": validation and validation.describe(),
+            "recipe": asdict(recipe),
+            "budget": budget,
+            "seed": seed,
+            "frozen": [name for name, p in model.named_parameters() if not p.requires_grad],
+        }
+        self.optimiser, self.at = Optimiser(model, recipe), _Progress()
+        self.best: dict[str, Tensor] = {}
+        self.order, self.epoch = np.arange(0), -1
+        if self.path and self.path.exists():
+            self.resume(self.path)
+        model.unfinished = self.settings
+        self.good, self.saved = self.weights(), -math.inf
+
+    def weights(self) -> dict[str, Tensor]:
+        return {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
+
+    def resume(self, path: Path) -> None:
+        saved, tensors, header = checkpoints.read_model(path)
+        if "progress" not in header:
+            raise ValueError(
+                f"{path} is a saved model with no training state, and training would overwrite "
+                "it. To fine-tune it, load it with load_model and give another checkpoint path."
+            )
+        # The caller's model may already have finished this very run, in a notebook run twice.
+        past = self.model.runs
+        just_done = bool(past) and past[-1] | header["settings"] == past[-1]
+        same_past = saved.runs == past or (just_done and saved.runs == past[:-1])
+        changed = [key for key, value in self.settings.items() if header["settings"][key] != value]
+        if checkpoints.describe(saved) != checkpoints.describe(self.model) or not same_past:
+            changed.insert(0, "model")
+        if changed:
+            raise ValueError(
+                f"{path} belongs to a run with different {' and '.join(changed)}, so it cannot be "
+                "resumed. Pass the same arguments as before, or another checkpoint path."
+            )
+        self.model.load_state_dict(saved.state_dict())
+        self.model.runs = saved.runs
+        self.optimiser.restore(tensors)
+        self.best = {k.removeprefix("best/"): v for k, v in tensors.items() if "best/" in k}
+        self.at = _Progress(**header["progress"])
+
+    def save(self) -> None:
+        self.good, self.saved = self.weights(), time.monotonic()
+        if self.path:
+            tensors = self.optimiser.state() | {f"best/{k}": v for k, v in self.best.items()}
+            checkpoints.write_model(self.model, self.path, tensors, progress=asdict(self.at))
+
+    def next_batch(self) -> np.ndarray:
+        epoch, first = divmod(self.at.seen, len(self.data))
+        if epoch != self.epoch:
+            self.order = np.random.default_rng([self.seed, epoch]).permutation(len(self.data))
+            self.epoch = epoch
+        left = self.budget - self.at.seen or 1  # one more image vets the final weights
+        return self.order[first : first + int(min(self.recipe.batch, left))]
+
+    def measure(self, batch: np.ndarray) -> float:
+        """The batch's loss, leaving its gradient on the model. Raises if the run has diverged."""
+        model = self.model
+        images = torch.from_numpy(self.data.images[batch]).to(model.starts.device)
+        model.zero_grad()
+        starts = model.starts[model.rows(self.data.counts[batch])]
+        loss = backend.loss(model, images, starts, self.recipe.emphasis(images))
+        if isinstance(model, TallyTransformer):
+            loss = loss + model.tally_loss(images, starts)
+        loss.backward()
+        norm = torch.nn.utils.clip_grad_norm_(
+            model.parameters(), self.recipe.clip or math.inf, foreach=True
+        )
+        if not (loss.item() < DIVERGED and norm.isfinite()):
+            model.load_state_dict(self.good)
+            raise FloatingPointError(
+                f"Training diverged after {self.at.seen:,} images (loss {loss.item():.3g}). The "
+                "model and any checkpoint keep the last good weights. Try lower learning rates."
+            )
+        return loss.item()
+
+    def log(self, since: int) -> None:
+        at = self.at
+        score = nll(self.model, self.validation) if self.validation else None
+        at.history.append(
+            {
+                "images": at.seen,
+                "seconds": at.seconds,
+                "cpu_seconds": at.cpu_seconds,
+                "loss": at.loss_sum / (at.seen - since),
+                "validation_loss": score,
+            }
+        )
+        at.loss_sum = 0.0
+        to_beat = math.inf if at.best is None else at.history[at.best]["validation_loss"]
+        if self.recipe.patience and score is not None and score < to_beat - self.recipe.gain:
+            at.best, self.best = len(at.history) - 1, self.weights()
+
+    def out_of_patience(self) -> bool:
+        best, patience = self.at.best, self.recipe.patience or math.inf
+        return best is not None and len(self.at.history) - 1 - best >= patience
+
+    def finish(self, bar: tqdm, watch: Callable[[PixelTransformer, int], None] | None) -> None:
+        at, every = self.at, self.recipe.log_every(len(self.data), self.budget)
+        while True:
+            # Weights are saved only once a batch has shown that they are sound.
+            clock, cpu = time.perf_counter(), time.process_time()
+            batch = self.next_batch()
+            loss = self.measure(batch)
+            clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
+
+            since = at.history[-1]["images"] if at.history else 0
+            if at.seen // every > since // every or since < at.seen == self.budget:
+                self.save()  # validation may take a while
+                if watch:
+                    watch(self.model, at.seen)
+                self.log(since)
+                self.save()
+                last = at.history[-1]
+                bar.set_postfix({k: last[k] for k in ("loss", "validation_loss") if last[k]})
+            elif time.monotonic() - self.saved > SAVE_EVERY:
+                self.save()
+            if at.seen == self.budget or self.out_of_patience():
+                break
+
+            clock, cpu = clock - time.perf_counter(), cpu - time.process_time()
+            self.optimiser.step(self.recipe.pace(at.seen, len(self.data), self.budget))
+            at.seconds += clock + time.perf_counter()
+            at.cpu_seconds += cpu + time.process_time()
+            at.seen += len(batch)
+            at.loss_sum += loss * len(batch)
+            bar.update(len(batch))
+
+        self.model.zero_grad()
+        if self.best:
+            self.model.load_state_dict(self.best)
+        self.model.runs.append(self.settings | at.history[-1 if at.best is None else at.best])
+        self.model.unfinished = None

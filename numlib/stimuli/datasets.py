@@ -1,0 +1,143 @@
+"""The paper's stimuli: white dots or squares on black, 32 × 32 pixels, 16 grey levels."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from numlib import checks
+from numlib.checks import LEVELS, SIDE
+from numlib.stimuli.layouts import Layout
+
+KINDS = ("uniform", "non-uniform", "squares", "mixed")
+SPLITS = {"train": 16_000, "validation": 3_200, "test": 3_200}
+
+
+class Dataset:
+    """Images, uint8 (N, 32, 32) with levels 0..15, and the number of items in each, int (N,).
+
+    `table` has a row for each image: the counts, or whatever else is known of them.
+    Index a dataset with a slice, a mask or a list to get a smaller one.
+    """
+
+    def __init__(
+        self, images: ArrayLike, counts: ArrayLike, table: pd.DataFrame | None = None
+    ) -> None:
+        self.images, numbers = checks.images(images), np.asarray(counts)
+        if not len(self.images):
+            raise ValueError("A dataset needs at least one image.")
+        if numbers.shape != (len(self.images),):
+            raise ValueError(
+                f"There are {len(self.images)} images, so counts must have shape "
+                f"({len(self.images)},), not {numbers.shape}."
+            )
+        if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all() or (numbers % 1).any():
+            raise ValueError("counts must be whole numbers, with none missing.")
+        if numbers.min() < 0:
+            raise ValueError(f"counts cannot be negative, but one is {numbers.min()}.")
+        self.counts = numbers.astype(np.int64)
+        self.table = pd.DataFrame({"count": self.counts}) if table is None else table
+        if len(self.table) != len(self):
+            raise ValueError(f"There are {len(self)} images, but table has {len(self.table)} rows.")
+        self.origin: dict[str, Any] = {}  # the arguments of make_dataset, for checkpoints
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, rows: slice | ArrayLike) -> "Dataset":
+        chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+        table = self.table.iloc[chosen].reset_index(drop=True)
+        return Dataset(self.images[chosen], self.counts[chosen], table)
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self):,} images, numerosities {np.unique(self.counts).tolist()})"
+
+    def describe(self) -> dict[str, Any]:
+        """What a checkpoint records of its data."""
+        digest = hashlib.sha256(self.images.tobytes() + self.counts.astype("<i8").tobytes())
+        return {**self.origin, "size": len(self), "sha256": digest.hexdigest()[:16]}
+
+
+def make_dataset(
+    kind: str = "uniform",
+    size: int | None = None,
+    numerosities: Iterable[int] = range(1, 9),
+    seed: int = 0,
+    split: str = "train",
+    *,
+    radius: float | None = None,
+    total_area: float | None = None,
+    spacing: float | None = None,
+    field: float | None = None,
+) -> Dataset:
+    """Draw one of the paper's datasets, or a variation on it. Lengths are in pixels.
+
+    Args:
+        kind: "uniform" or "non-uniform" dots, "squares", or "mixed": half uniform dots and half
+            squares, with one shape in each image.
+        size: the number of images; by default the paper's 16,000, or 3,200 outside "train".
+        numerosities: they take turns, so any leading part of the dataset is balanced too.
+        seed: fixes the images.
+        split: "train", "validation" and "test" draw from separate streams of the seed.
+        radius: of every dot. Non-uniform dots vary around it.
+        total_area: the ink that the dots of an image share, whatever their number.
+        spacing: the least distance between two centres. Items never overlap in any case.
+        field: the side of the central square that holds all the items, up to 32.
+    """
+    checks.one_of("dataset", kind, KINDS)
+    checks.one_of("split", split, SPLITS)
+    size = SPLITS[split] if size is None else checks.whole("size", size, 1, checks.MAX_IMAGES)
+    numerosities, seed = checks.numerosities(numerosities), checks.seed(seed)
+
+    layout = Layout(radius, total_area, spacing, field)
+
+    counts = np.resize(numerosities, size)
+    images = np.zeros((size, SIDE, SIDE), np.uint8)
+    for n in sorted(set(counts.tolist()) - {0}, reverse=True):  # a crowded layout fails first
+        rng = np.random.default_rng([seed, KINDS.index(kind), list(SPLITS).index(split), n])
+        everything = np.flatnonzero(counts == n)
+        for rows in np.split(everything, range(2_000, len(everything), 2_000)):  # bounds memory
+            radii = layout.radii(len(rows), n, kind == "non-uniform", rng)
+            centres = layout.place(radii, rng)
+            square = np.resize([kind == "squares", kind in ("squares", "mixed")], len(rows))
+            images[rows[square]] = draw_squares(centres[square], radii[square])
+            images[rows[~square]] = draw_dots(centres[~square], radii[~square])
+
+    data = Dataset(images, counts)
+    data.origin = {"kind": kind, "numerosities": list(numerosities), "seed": seed, "split": split}
+    if layout.controls():
+        data.origin["layout"] = layout.controls()
+    return data
+
+
+def _offsets(centres: np.ndarray, radii: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    """For each item in turn, the pixel centres' rows and columns in radii from its centre."""
+    offsets = (np.arange(SIDE) + 0.5 - centres[..., None]) / radii[..., None, None]
+    return ((item[:, 0, :, None], item[:, 1, None, :]) for item in offsets.swapaxes(0, 1))
+
+
+def _quantise(ink: np.ndarray) -> np.ndarray:
+    # Rounding to float32 first, as the authors do, gives a third of the dots a pixel of level 15.
+    return ((LEVELS - 1) * ink.clip(0, 1).astype(np.float32)).astype(np.uint8)
+
+
+def draw_dots(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Soft dots, exp(-(distance / r)^8), from centres (N, n, row and column) and radii (N, n)."""
+    ink = np.zeros((len(radii), SIDE, SIDE))
+    for rows, columns in _offsets(centres, radii):
+        # Past the cap a dot adds nothing, and exp is slow to underflow.
+        ink += np.exp(-np.square(np.square(np.minimum(rows**2 + columns**2, 3))))
+    return _quantise(ink)
+
+
+def draw_squares(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """The square inscribed in each dot, after a 3 × 3 mean and a gamma of 0.25."""
+    inside = np.zeros((len(radii), SIDE, SIDE), bool)
+    for rows, columns in _offsets(centres, radii):
+        inside |= (abs(rows) <= 0.5**0.5) & (abs(columns) <= 0.5**0.5)
+    around = ndimage.convolve(inside.astype(np.uint8), np.ones((1, 3, 3)), mode="constant")
+    return _quantise((around / 9) ** 0.25)

@@ -1,0 +1,1 @@
+"""Tasks that people and machines both do, and how they are scored."""
