@@ -12,8 +12,8 @@ NAMES = {
 }
 
 
-def lists_pictures(path: Path) -> bool:
-    return spreadsheets.find_rows(path, NAMES) is not None
+def lists_pictures(path: Path, encoding: str = "utf-8-sig") -> bool:
+    return spreadsheets.find_rows(path, NAMES, encoding) is not None
 
 
 def _typed(cells: pd.Series, delimiter: str) -> pd.Series:
@@ -27,9 +27,9 @@ def _typed(cells: pd.Series, delimiter: str) -> pd.Series:
     return cells.mask(cells == "")
 
 
-def read_labels(path: Path) -> pd.DataFrame:
+def read_labels(path: Path, encoding: str = "utf-8-sig") -> pd.DataFrame:
     """The columns `file` and `count`, then the others, indexed by line number."""
-    table, delimiter = spreadsheets.read_cells(path, NAMES)
+    table, delimiter = spreadsheets.read_cells(path, NAMES, encoding)
     table["count"] = spreadsheets.whole_numbers(path, table, "count", "file")
     others = table.drop(columns=list(NAMES))
     return table[list(NAMES)].join([_typed(others[name], delimiter) for name in others])

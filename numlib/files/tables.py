@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 MAX_BYTES = 50 * 2**20
+SUFFIXES = (".csv", ".tsv", ".xlsx")
 Roles = Mapping[str, Sequence[str]]  # for each role, the names that its column may have
 
 
@@ -19,12 +20,14 @@ def _matches(header: list[str], role: str, roles: Roles) -> list[int]:
     return exact or [i for i, name in enumerate(plain) if name in roles[role]]
 
 
-def find_rows(path: Path, roles: Roles) -> tuple[list[str], dict[int, list[str]], str] | None:
+def find_rows(
+    path: Path, roles: Roles, encoding: str
+) -> tuple[list[str], dict[int, list[str]], str] | None:
     """The header that names the first role, the filled rows below by line, and the delimiter."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
         for delimiter in ",;\t":
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
             rows = {}
@@ -35,15 +38,17 @@ def find_rows(path: Path, roles: Roles) -> tuple[list[str], dict[int, list[str]]
                     below = {k: v for k, v in rows.items() if k > line and any(v) and v != row}
                     return row, below, delimiter
     except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        raise ValueError(
+            f"{path} is not {encoding} text. Save it as 'CSV UTF-8', or pass its encoding=."
+        ) from None
     except csv.Error as error:
         raise ValueError(f"{path} cannot be read as CSV: {error}.") from None
     return None
 
 
-def read_cells(path: Path, roles: Roles) -> tuple[pd.DataFrame, str]:
+def read_cells(path: Path, roles: Roles, encoding: str = "utf-8-sig") -> tuple[pd.DataFrame, str]:
     """The cells as text, indexed by line number, with the roles first; and the delimiter."""
-    if (found := find_rows(path, roles)) is None:
+    if (found := find_rows(path, roles, encoding)) is None:
         *most, last = map(repr, roles)
         raise ValueError(f"{path} needs a header with the columns {', '.join(most)} and {last}.")
     header, rows, delimiter = found
