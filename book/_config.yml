@@ -39,6 +39,10 @@ sphinx:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     nb_ipywidgets_js: {}  # widgets need a kernel, and their scripts would come from a CDN
+    nb_mime_priority_overrides:  # so a page shows a widget's text
+      - ["*", application/vnd.jupyter.widget-view+json, null]
+    # An editor saves a kernel's name that only its own machine knows. R and Julia keep theirs.
+    nb_kernel_rgx_aliases: {"(?!ir$|julia).*": python3}
     numfig: false  # figures keep the papers' numbers
     myst_heading_anchors: 2
     autodoc_typehints: none

@@ -1,10 +1,12 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from numlib.__main__ import main
@@ -37,6 +39,20 @@ def test_the_wheel_is_small_whole_and_writes_the_book(tmp_path):
     command = [sys.executable, "-m", "numlib", "init", "my book"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
     assert files(tmp_path / "my book") == book | {"manual/marker.md"}
+
+
+def test_a_teachers_notebook_builds_and_shows_its_widget(tmp_path):
+    shutil.copy(ROOT / "book" / "_config.yml", tmp_path)
+    (tmp_path / "_toc.yml").write_bytes(b"format: jb-book\nroot: index\n")
+    code = nbformat.v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider(3)")
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Mine"), code])
+    notebook.metadata.kernelspec = {"name": "conda-env-class-py", "display_name": "Class"}
+    nbformat.write(notebook, tmp_path / "index.ipynb")
+    build = "from jupyter_book.cli.main import main; main()"
+    subprocess.run([sys.executable, "-c", build, "build", tmp_path, "-W"], check=True)
+    page = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
+    assert re.search(r"<pre>(<span></span>)?IntSlider\(value=3\)", page)
+    assert not re.search(r'<script[^>]* src="(https?:)?//', page)
 
 
 def test_init_never_overwrites(tmp_path, capsys):

@@ -1,3 +1,8 @@
+import json
+import subprocess
+import sys
+
+import nbformat
 import pandas as pd
 import pytest
 
@@ -39,6 +44,29 @@ def test_a_parameter_as_people_type_it(typed, default, meant):
 def test_a_bad_value_is_named(typed, default):
     with pytest.raises(ValueError, match="Parameter p must be"):
         parameters.convert("p", typed, default)
+
+
+def test_a_path_that_looks_like_a_number_stays_text_under_papermill(tmp_path):
+    typed = {"output_dir": "007", "model": "1.10", "stimuli": "2024", "words": "1e3"}
+    typed |= {"subject": "012", "trials": "100", "rate": "1e-3", "seed": "08"}
+    defaults = dict.fromkeys(typed) | {"model": "uniform", "seed": 0}
+    body = f"""
+import json, pathlib, sys
+from numlib.lab import parameters
+parameters.settle(sys._getframe())
+pathlib.Path("seen").write_text(json.dumps([{", ".join(typed)}]))
+"""
+    first = "\n".join(f"{name} = {value!r}" for name, value in defaults.items())
+    cells = [nbformat.v4.new_code_cell(source) for source in (first, body)]
+    cells[0].metadata.tags = ["parameters"]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "a.ipynb")
+    for name in ("2024", "1e3"):
+        (tmp_path / name).mkdir()
+    command = [sys.executable, "-m", "papermill", "a.ipynb", "b.ipynb", "-k", "python3"]
+    options = [word for pair in typed.items() for word in ("-p", *pair)]
+    subprocess.run([*command, "-l", "python", *options], cwd=tmp_path, check=True)
+    seen = json.loads((tmp_path / "seen").read_bytes())
+    assert seen == ["007", "1.10", "2024", "1e3", "012", 100, 0.001, 8]
 
 
 def test_results_are_replaced_when_a_cell_runs_again_and_stay_text(tmp_path):

@@ -1,14 +1,17 @@
 import os
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 
 import numlib
 from numlib import version
+from numlib.lab import chapters, job
 
 BODY = """
 import os, pathlib, time
@@ -19,6 +22,8 @@ if x == -1:
     raise ValueError("x is negative")
 if x == -2:
     os._exit(1)
+if x == -3:
+    %timit 1
 if x == 99 and (folder / "starts").read_text() == "+":
     time.sleep(600)
 threads = os.environ.get("OMP_NUM_THREADS")
@@ -30,7 +35,7 @@ def write_notebook(path, body=BODY):
     defaults = "x = 0\nn = 1.0\nsizes = [1]\nmodel = 'none'\noutput_dir = None"
     cells = [nbformat.v4.new_code_cell(source) for source in (defaults, body)]
     cells[0].metadata.tags = ["parameters"]
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    kernel = {"name": "conda-env-of-another-machine", "display_name": "Class"}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
 
 
@@ -42,6 +47,25 @@ def notebook(tmp_path):
 
 def starts(table):
     return [len((Path(folder) / "starts").read_bytes()) for folder in table["folder"].unique()]
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Spares a kernel: run x writes `stand_in[x]` as its results, and fails if there is none."""
+    results = {}
+
+    def run(work):
+        with (work.folder / "starts").open("ab") as log:
+            log.write(b"+")
+        (work.folder / "notebook.ipynb").write_bytes(b"")
+        result = results.get(next(iter(work.parameters.values())))
+        if result is KeyboardInterrupt:
+            raise result
+        (work.folder / "results.csv").write_bytes(result or b"")
+        return "ValueError: no" if result is None else None
+
+    monkeypatch.setattr(job, "_run_notebook", run)
+    return results
 
 
 def test_a_grid_gives_one_tidy_table(notebook, tmp_path, capsys):
@@ -59,8 +83,12 @@ def test_a_grid_gives_one_tidy_table(notebook, tmp_path, capsys):
     assert "2/2" in capsys.readouterr().err
 
 
-def test_a_finished_run_is_skipped_until_something_changes(notebook, tmp_path, monkeypatch):
+def test_a_finished_run_is_skipped_until_something_changes(
+    notebook, tmp_path, monkeypatch, stand_in
+):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(chapters, "PACKAGE", tmp_path / "numlib")
+    stand_in["model"] = b""
     Path("model").write_bytes(b"first")
 
     def run():
@@ -74,14 +102,101 @@ def test_a_finished_run_is_skipped_until_something_changes(notebook, tmp_path, m
     monkeypatch.setattr(version, "__version__", "99")
     assert run() == run() == [4]
 
+    def edit(name, content):
+        Path("numlib", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("numlib", name).write_bytes(content)
+        return run()
+
+    assert edit("models/transformer.py", b"relu") == [5]
+    assert edit("models/transformer.py", b"gelu") == edit("models/transformer.py", b"gelu") == [6]
+    assert edit("pretrained/models/odd.safetensors", b"") == [7]
+    for name in ("models/__pycache__/a.nbi", "models/.a.py.swp", "a.py~", "book/pca.ipynb"):
+        assert edit(name, b"") == [7]
+    assert len(list(Path("out").iterdir())) == 1  # no copy outlives a rerun that finished
+
+
+def test_results_come_back_as_written(notebook, tmp_path, stand_in):
+    head = b"subject,error,status,folder,result_error,n,ok,country,id,pair\n"
+    stand_in[1] = head + b"007,0.30000000000000004,good,a,1,5,True,NA,9007199254740993,1_2\n"
+    stand_in[2] = head + b"12,1e-05,bad,b,2,6,False,None,,3_4\n"
+    stand_in.update({3: b"", 4: b"\n", 5: head})
+    with pytest.warns(UserWarning, match="1 of 6"):
+        table = numlib.sweep(notebook, {"x": [1, 2, 3, 4, 5, 6], "n": 0.5}, tmp_path / "out")
+    assert table[:2].drop(columns=["id", "folder"]).to_dict("list") == {
+        "x": [1, 2],
+        "parameter_n": [0.5, 0.5],
+        "subject": ["007", "12"],
+        "result_result_error": [0.1 + 0.2, 1e-5],
+        "result_status": ["good", "bad"],
+        "result_folder": ["a", "b"],
+        "result_error": [1, 2],
+        "n": [5, 6],
+        "ok": [True, False],
+        "country": ["NA", "None"],
+        "pair": ["1_2", "3_4"],
+        "status": ["finished"] * 2,
+        "error": [None] * 2,
+    }
+    assert table["id"][0] == "9007199254740993"  # no float holds it
+    assert table["status"][2:].tolist() == ["finished"] * 3 + ["failed"]
+    assert table["n"][2:].isna().all() and (table["parameter_n"] == 0.5).all()
+
+
+def test_a_table_of_numbers_survives_the_trip(notebook, tmp_path, stand_in):
+    rng = np.random.default_rng(0)
+    value = rng.normal(size=200) * 10.0 ** rng.integers(-30, 30, 200)
+    written = pd.DataFrame({"value": value, "count": rng.integers(-(2**62), 2**62, 200)})
+    written = written.assign(ok=value > 0, low=np.nan, high=np.inf, condition="1")
+    stand_in[1] = written.to_csv(index=False).encode()
+    table = numlib.sweep(notebook, {"x": 1}, tmp_path / "out")
+    pd.testing.assert_frame_equal(table[list(written)], written, check_exact=True)
+
+
+@pytest.mark.parametrize("bad", [b"a,b\n1,2,3\n", b'a,b\n"1,2\n', b"a\ncaf\xe9\n"])
+def test_unreadable_results_cost_no_other_run(bad, notebook, tmp_path, stand_in):
+    stand_in.update({1: bad, 2: b"a\n4\n"})
+    with pytest.warns(UserWarning, match="results.csv is not a comma-separated UTF-8 table"):
+        table = numlib.sweep(notebook, {"x": [1, 2]}, tmp_path / "out")
+    assert table["status"].tolist() == ["failed", "finished"] and table["a"][1] == 4
+
+
+def test_finished_results_outlive_reruns_that_do_not_finish(notebook, tmp_path, stand_in):
+    def run():
+        return numlib.sweep(notebook, {"x": 1}, tmp_path / "out")
+
+    stand_in[1] = b"value\n4\n"
+    folder = run()["folder"][0]
+    write_notebook(notebook, BODY + "# edited")
+    stand_in[1] = KeyboardInterrupt
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    del stand_in[1]
+    with pytest.warns(UserWarning, match=rf"earlier results are in .*{folder.name}\.previous"):
+        assert "value" not in run()
+    assert Path(f"{folder}.previous/results.csv").read_bytes() == b"value\n4\n"
+    write_notebook(notebook)
+    table = run()
+    assert table["value"].tolist() == [4] and starts(table) == [1]
+
+
+def test_a_released_folder_outlives_a_failed_rerun(tmp_path, stand_in):
+    released = Path(__file__).parent / "released" / "0.1.0"
+    runs = shutil.copytree(released / "runs", tmp_path / "runs")
+    with pytest.warns(UserWarning, match="2 of 2"):
+        numlib.sweep(released / "squares.ipynb", {"k": [2, 3]}, runs)
+    for file in released.glob("runs/*/*"):
+        assert (runs / f"{file.parent.name}.previous" / file.name).read_bytes() == file.read_bytes()
+
 
 def test_failed_and_killed_runs_are_reported_and_tried_again(notebook, tmp_path):
     with pytest.warns(UserWarning, match=r"2 of 3 runs failed:\n{'x': -1}: ValueError: x is neg"):
         table = numlib.sweep(notebook, {"x": [-1, -2, 5]}, tmp_path / "out")
     assert table["status"].tolist() == ["failed", "failed", "finished", "finished"]
     assert "DeadKernelError" in table["error"][1] and table["value"][2] == 5
-    with pytest.warns(UserWarning, match="1 of 2"):
-        assert starts(numlib.sweep(notebook, [{"x": -1}, {"x": 5}], tmp_path / "out")) == [2, 1]
+    with pytest.warns(UserWarning, match="2 of 3"):
+        table = numlib.sweep(notebook, [{"x": [-1, -3]}, {"x": 5}], tmp_path / "out")
+    assert starts(table) == [2, 1, 1]
+    assert table["error"][1].startswith("UsageError") and "%timit" in table["error"][1]
 
 
 def test_a_dask_worker_killed_midway_loses_no_run(notebook, tmp_path):

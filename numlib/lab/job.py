@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import uuid
@@ -13,6 +14,24 @@ from numlib.files.storage import write_atomically
 
 FORMAT = 1
 THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+
+
+def _finished_as(folder: Path) -> str | None:
+    """The fingerprint of the run in a folder, if it finished and its files are all there."""
+    try:
+        record = json.loads((folder / "run.json").read_bytes())
+    except (FileNotFoundError, json.JSONDecodeError):
+        return None
+    if record["format"] > FORMAT:
+        raise ValueError(f"{folder} was written by a newer numlib. Upgrade numlib.")
+    whole = all((folder / name).exists() for name in record["files"])
+    return record["fingerprint"] if whole and record["error"] is None else None
+
+
+def _remove(folder: Path) -> None:
+    (folder / "run.json").unlink(missing_ok=True)  # first, so that half a folder is no finished run
+    if folder.exists():
+        shutil.rmtree(folder)
 
 
 @dataclass(frozen=True)
@@ -27,15 +46,13 @@ class Job:
     # Dask answers a call that it has seen before from memory, even a failed one.
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+    @property
+    def previous(self) -> Path:
+        """Holds a copy of the last finished run, until another finishes."""
+        return self.folder.with_name(f"{self.folder.name}.previous")
+
     def finished(self) -> bool:
-        try:
-            record = json.loads((self.folder / "run.json").read_bytes())
-        except (FileNotFoundError, json.JSONDecodeError):
-            return False
-        if record["format"] > FORMAT:
-            raise ValueError(f"{self.folder} was written by a newer numlib. Upgrade numlib.")
-        whole = all((self.folder / name).exists() for name in record["files"])
-        return whole and record["error"] is None and record["fingerprint"] == self.fingerprint
+        return _finished_as(self.folder) == self.fingerprint
 
     def record(self, error: str | None) -> None:
         kept = [name for name in ("notebook.ipynb", "results.csv") if (self.folder / name).exists()]
@@ -45,7 +62,37 @@ class Job:
 
 
 def execute(job: Job) -> str | None:
-    """Run the notebook in a kernel of its own. Returns its error, if it had one."""
+    """Bring a run's folder up to date. Returns the notebook's error, if it had one."""
+    if _finished_as(job.folder):
+        _remove(job.previous)
+        # A copy, since a notebook may count on its own files staying in its folder.
+        shutil.copytree(job.folder, job.previous, symlinks=True)
+    elif _finished_as(job.previous) == job.fingerprint:  # the edit that failed has been undone
+        _remove(job.folder)
+        job.previous.rename(job.folder)
+        return None
+    job.folder.mkdir(parents=True, exist_ok=True)
+    for name in ("run.json", "results.csv"):  # an earlier attempt's must not pass for this one's
+        (job.folder / name).unlink(missing_ok=True)
+    error = _run_notebook(job)
+    job.record(error)
+    if error is None:
+        _remove(job.previous)
+    return error
+
+
+def _kernel(notebook: Path) -> dict[str, str]:
+    """Options that put this Python in place of a kernel known only where the notebook was saved."""
+    import nbformat
+    from jupyter_client.kernelspec import find_kernel_specs
+
+    name = nbformat.read(notebook, as_version=4).metadata.get("kernelspec", {}).get("name", "")
+    if name != "python3" and name.lower() in find_kernel_specs():
+        return {}
+    return {"kernel_name": "python3", "language": "python"}
+
+
+def _run_notebook(job: Job) -> str | None:
     import papermill
     from jupyter_client.manager import AsyncKernelManager
     from traitlets.config import Config
@@ -57,12 +104,10 @@ def execute(job: Job) -> str | None:
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options | {"env": os.environ | limits, "cwd": job.cwd})
 
-    job.folder.mkdir(parents=True, exist_ok=True)
-    for name in ("run.json", "results.csv"):  # an earlier attempt's must not pass for this one's
-        (job.folder / name).unlink(missing_ok=True)
     extra = {"output_dir": str(job.folder)} if job.takes_output_dir else {}
     paths = (job.notebook, job.folder / "notebook.ipynb")
-    error = None
+    # papermill looks for errors in a cell's outputs, where a mistyped magic leaves none.
+    replies: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as sockets:
         # Parallel kernels can collide on ports, and files cannot.
         ipc = {"KernelManager": {"transport": "ipc", "ip": str(Path(sockets) / "kernel")}}
@@ -74,10 +119,12 @@ def execute(job: Job) -> str | None:
                 start_timeout=300,
                 kernel_manager_class=Manager,
                 config=Config({} if sys.platform == "win32" else ipc),
+                on_cell_error=lambda execute_reply, **_: replies.append(execute_reply["content"]),
+                **_kernel(job.notebook),
             )
         except papermill.PapermillExecutionError as failure:
-            error = f"{failure.ename}: {failure.evalue}"
+            reply = replies[-1] if replies else vars(failure)
+            return f"{reply['ename']}: {reply['evalue'] or f'in cell [{failure.exec_count}]'}"
         except Exception as failure:  # such as a kernel that was killed
-            error = f"{type(failure).__name__}: {failure}"
-    job.record(error)
-    return error
+            return f"{type(failure).__name__}: {failure}"
+    return None

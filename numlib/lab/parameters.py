@@ -1,11 +1,14 @@
 """Check what papermill injects into a notebook against the notebook's own defaults.
 
 papermill passes `-p flag true` and `-p sizes [1,2]` on as text, and only warns of a misspelt name.
+It also turns `-p output_dir 007` into the number 7.
 """
 
 import ast
+import contextlib
 import difflib
 import linecache
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from types import FrameType
@@ -14,6 +17,7 @@ from typing import Any
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 INJECTED = "# Parameters\n"  # how papermill begins its cell
 PAPERMILL_NAMES = {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
+INPUTS = {"stimuli", "trials", "words"}  # the chapters' paths whose default, None, shows no type
 
 
 def assignments(source: str) -> dict[str, Any]:
@@ -81,12 +85,40 @@ def _describe(default: Any) -> str:
     return kinds.get(type(default), f"a list such as {default}")
 
 
+def _is_path(name: str, text: str) -> bool:
+    # In a user's own notebook, `trials` may well be a count.
+    return name == "output_dir" or (name in INPUTS and Path(text).exists())
+
+
 def convert(name: str, value: Any, default: Any) -> Any:
     """What the user meant by `value`, going by the type of the parameter's default."""
+    if default is None and type(value) in (int, float) and _is_path(name, str(value)):
+        return str(value)
     try:
         return _convert(value, default)
     except ValueError:
         raise ValueError(f"Parameter {name} must be {_describe(default)}, not {value!r}.") from None
+
+
+def _spelling(name: str, number: float) -> str:
+    """A number as it was typed after `-p name`. Only papermill's command line still has that."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error, ValueError):
+        for process in psutil.Process().parents()[:2]:  # on Windows a launcher stands between
+            words = process.cmdline()
+            for flag, key, text in reversed(list(zip(words, words[1:], words[2:], strict=False))):
+                if flag in ("-p", "--parameters") and key == name and float(text) == float(number):
+                    return text
+    return str(number)
+
+
+def _as_typed(name: str, value: Any, default: Any) -> Any:
+    """`value`, or the text that papermill mistook for a number."""
+    if type(value) not in (int, float) or not isinstance(default, str | list | None):
+        return value
+    text = _spelling(name, value)
+    return text if default is not None or _is_path(name, text) or re.match(r"0\d", text) else value
 
 
 def _cells_so_far(cell: FrameType) -> list[str]:
@@ -109,4 +141,5 @@ def settle(cell: FrameType) -> None:
     names = [name for name in assignments(injected) if name not in PAPERMILL_NAMES]
     check_names(names, defaults)
     for name in names:
-        namespace[name] = convert(name, namespace[name], defaults[name])
+        value = _as_typed(name, namespace[name], defaults[name])
+        namespace[name] = convert(name, value, defaults[name])

@@ -17,7 +17,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from numlib import checks, version
-from numlib.lab import chapters, parameters
+from numlib.lab import chapters, gather, parameters
 from numlib.lab.job import Job, execute
 from numlib.models import checkpoints
 
@@ -36,8 +36,9 @@ def sweep(
 ) -> pd.DataFrame:
     """Run a notebook once for each combination of parameters, with papermill.
 
-    Called again, it skips the runs that finished, unless the notebook, numlib's version, or a
+    Called again, it skips the runs that finished, unless the notebook, any file of numlib, or a
     file that a parameter names has changed. A run that fails draws a warning and stops no other.
+    If it had finished before, those results are kept beside its folder.
 
     Args:
         notebook: a chapter's name, or the path of a notebook with a cell tagged `parameters`.
@@ -51,6 +52,7 @@ def sweep(
     Returns:
         The rows of each run's `results.csv`, with its parameters as columns, then `status`
         ("finished" or "failed"), `error` and `folder`. A run without results has one row.
+        Where names clash, a result gets the prefix `result_` and a parameter `parameter_`.
     """
     path = chapters.find(notebook)
     sources, defaults = _read(path)
@@ -62,11 +64,12 @@ def sweep(
         threads = 1
 
     root, jobs = Path(output_dir).expanduser().resolve(), {}
+    library = _hash_library()
     for values in _combinations(grid, defaults):
         folder = root / _folder_name(path, values)
         inputs = defaults | values | {"output_dir": None}
         files = [_hash_files(value, root) for value in inputs.values()]
-        fingerprint = _hash([sources, version.__version__, files])
+        fingerprint = _hash([sources, library, files])
         jobs[folder] = Job(path, values, folder, fingerprint, "output_dir" in defaults, threads)
 
     pending, errors = [job for job in jobs.values() if not job.finished()], {}
@@ -76,13 +79,22 @@ def sweep(
             errors[job.folder] = error
             bar.update()
 
-    failures = [f"{jobs[folder].parameters}: {error}" for folder, error in errors.items() if error]
+    runs, failures = [], []
+    for job in jobs.values():
+        table, error = pd.DataFrame(), errors.get(job.folder)
+        if error is None:
+            try:
+                table = gather.read(job.folder)
+            except ValueError as failure:
+                error = str(failure)
+        runs.append((job, table, error))
+        if error:
+            kept = f"\n  Its earlier results are in {job.previous}" if job.previous.exists() else ""
+            failures.append(f"{job.parameters}: {error}{kept}")
     if failures:
         summary = f"{len(failures)} of {len(jobs)} runs failed:"
         warnings.warn("\n".join([summary, *failures]), stacklevel=2)
-    table = pd.concat([_rows(job, errors.get(job.folder)) for job in jobs.values()])
-    last = ["status", "error", "folder"]
-    return table[[*table.columns.drop(last), *last]].reset_index(drop=True)
+    return gather.join(runs)
 
 
 def _read(path: Path) -> tuple[list[str], dict[str, Any]]:
@@ -149,6 +161,22 @@ def _folder_name(notebook: Path, values: dict[str, Any]) -> str:
     return f"{readable}-{_hash([notebook.name, values])[:10]}"
 
 
+def _hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash_library() -> str:
+    """numlib's code, weights and tables, as a fresh kernel will find them on disk."""
+    files = {}
+    for path in chapters.PACKAGE.rglob("*"):
+        name = path.relative_to(chapters.PACKAGE).as_posix()
+        # Not the chapters, caches, or what editors leave behind.
+        if path.is_file() and not re.search(r"^book/|(^|/)(\.|__pycache__/)|[~#]$", name):
+            files[name] = _hash_file(path)
+    return _hash([version.__version__, files])
+
+
 def _hash_files(value: Any, output_dir: Path) -> Any:
     """The content of any shipped model, file or folder that a parameter names."""
     if isinstance(value, list):
@@ -159,8 +187,7 @@ def _hash_files(value: Any, output_dir: Path) -> Any:
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on text too long for a name
         return None
     if path.is_file():
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return _hash_file(path)
     # A folder of stimuli may be large, so sizes and times stand for content.
     files = [f for f in sorted(path.resolve().rglob("[!.]*")) if f.is_file()]
     if output_dir.is_relative_to(path.resolve()):
@@ -185,16 +212,3 @@ def _run(jobs: list[Job], executor: Executor | None) -> Iterator[tuple[Job, str 
     finally:
         for future in futures:  # after Ctrl-C, start no more
             future.cancel()
-
-
-def _rows(job: Job, error: str | None) -> pd.DataFrame:
-    table, file = pd.DataFrame(), job.folder / "results.csv"
-    if error is None and file.exists():
-        text = dict.fromkeys(["experiment", "condition", "metric"], str)
-        table = pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])
-    table = table.reindex(range(max(len(table), 1)))
-    table = table.assign(status="failed" if error else "finished", error=error, folder=job.folder)
-    for position, (name, value) in enumerate(job.parameters.items()):
-        cell = tuple(value) if isinstance(value, list) else value  # so that it can be grouped by
-        table.insert(position, f"parameter_{name}" if name in table else name, [cell] * len(table))
-    return table
