@@ -1,19 +1,47 @@
 PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/.installed
-# Jupyter finds the kernel and its python on the PATH.
+VENV := .venv
+PINS := constraints.txt
+EXTRAS := dev,lab
+OLDEST := python3.11
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+# Naming another interpreter replaces the environment. Naming none keeps it, while it still runs.
+identify = $(shell $(1) -c 'import os, sys; print(os.path.realpath(sys.executable))' 2>/dev/null)
+HAVE := $(call identify,$(BIN)/python)
+WANT := $(if $(filter file,$(origin PYTHON)),$(HAVE),$(call identify,$(PYTHON)))
+ifneq ($(or $(HAVE),none),$(WANT))
+.PHONY: $(BIN)/pip
+endif
+
+# Jupyter finds the kernel and its python on the PATH. PYTHON must not be found there.
+OUTSIDE := PATH="$(PATH)"
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test pages lab bench models clean
+.PHONY: book env test floors floor-tests pages lab bench models clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build book --all --warningiserror --keep-going
+
+env: $(READY)
 
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The tests on the oldest versions that pyproject.toml allows, in an environment of their own.
+# Some of them: make floors TESTS=tests/test_sweeps.py
+floors: build/floors.txt
+	$(OUTSIDE) $(MAKE) floor-tests VENV=build/floors PINS=$< EXTRAS=dev,lab,photos PYTHON=$(OLDEST)
+
+floor-tests: $(READY)
+	$(BIN)/pytest $(TESTS)
+
+build/floors.txt: pyproject.toml
+	mkdir -p build
+	sed -n 's/.*"\([a-z-]*\)>=\([0-9.a-z]*\).*/\1==\2/p' $< > $@
 
 # After `make book`: drives the pages in Chromium.
 pages: $(READY)
@@ -32,7 +60,12 @@ models: $(READY)
 clean:
 	rm -rf book/_build
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,lab]"
+# The check comes first, so that a wrong PYTHON costs no working environment.
+$(BIN)/pip:
+	@$(OUTSIDE) $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "numlib needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	@$(OUTSIDE) $(PYTHON) -m venv --clear $(VENV)
+
+$(READY): $(BIN)/pip pyproject.toml $(PINS)
+	$(BIN)/python -m pip install --quiet --constraint $(PINS) --editable ".[$(EXTRAS)]"
 	touch $@

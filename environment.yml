@@ -6,8 +6,8 @@ dependencies:
   - python=3.11
   - pytorch-cpu>=2.6,<3
   - gensim>=4.4
-  - ipykernel>=6.29
-  - ipywidgets>=8.1
+  - ipykernel>=6.17.1
+  - ipywidgets>=7.7.1
   - jupyter-book>=1.0.4,<2
   - jupyterlab>=4
   - matplotlib-base>=3.9
@@ -15,13 +15,15 @@ dependencies:
   - nbval>=0.11
   - numba>=0.61
   - numpy>=2
-  - pandas>=2.2
+  - openpyxl>=3.1
+  - pandas>=2.2.2
   - papermill>=2.6
-  - pillow>=10
+  - pillow>=10.0.1
+  - psutil>=5.9.4
   - pytest>=8
-  - safetensors>=0.4
+  - safetensors>=0.4.3
   - scikit-learn>=1.5
-  - scipy>=1.13
+  - scipy>=1.14
   - seaborn>=0.13
   - tqdm>=4.66
   - pip

@@ -41,6 +41,35 @@ jobs:
         with:
           path: book/_build/html
 
+  install:
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11.0", "3.12", "3.13", "3.14"]
+    runs-on: ubuntu-22.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make env
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      - run: .venv/bin/pytest tests/released
+
+  floors:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make floors
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+
   publish:
     if: github.event_name == 'push'
     needs: test

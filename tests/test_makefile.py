@@ -1,0 +1,47 @@
+"""Which interpreter `make env` installs into. Real environments, but pip only takes notes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32" or not shutil.which("make"), reason="needs make and a POSIX shell"
+)
+
+# A Python that gives its own name, is too old if called so, and makes environments without pip.
+PYTHON = """#!/bin/sh
+case "$*" in
+  *realpath*) echo NAME ;;
+  *version_info*) test NAME != old ;;
+  *"-m venv"*) "$REAL" "$@" --without-pip && rm .venv/bin/python .venv/bin/python3 &&
+    for name in python python3 pip; do cp "$0" .venv/bin/$name; done ;;
+  *"-m pip"*) echo NAME >> .venv/installs; test -z "$OFFLINE" ;;
+esac
+"""
+
+
+def test_the_environment_follows_the_last_python_named(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "Makefile", tmp_path)
+    for name in ("pyproject.toml", "constraints.txt"):
+        (tmp_path / name).touch()
+    for name in ("python3", "other", "old"):
+        (tmp_path / name).write_bytes(PYTHON.replace("NAME", name).encode())
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "REAL": sys.executable}
+
+    def make(*arguments):
+        run = subprocess.run(["make", "env", *arguments], cwd=tmp_path, env=env)
+        return run.returncode == 0, (tmp_path / ".venv/installs").read_bytes().decode().split()
+
+    assert make("OFFLINE=1") == (False, ["python3"])
+    assert make("PYTHON=other") == make("PYTHON=other") == make() == (True, ["other"])
+    assert make("--what-if=constraints.txt") == (True, ["other", "other"])
+    assert make("PYTHON=old") == make("PYTHON=misspelt") == (False, ["other", "other"])
+    assert make("PYTHON=python3", "OFFLINE=1") == (False, ["python3"])
+    assert make() == (True, ["python3", "python3"])
+    (tmp_path / ".venv/bin/python").unlink()  # as when its Python has been uninstalled
+    assert make() == (True, ["python3"])
