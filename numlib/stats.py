@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 
 class Estimate(NamedTuple):
@@ -33,6 +33,30 @@ def mean(values: ArrayLike) -> Estimate:
     centre, n = float(values.mean()), values.size
     reach = float(stats.t.ppf(0.975, n - 1) * stats.sem(values)) if n > 1 else np.nan
     return Estimate(centre, centre - reach, centre + reach, n)
+
+
+def mean_share(shares: ArrayLike) -> Estimate:
+    """The mean of several shares, such as one a seed, with an interval that stays within 0 and 1.
+
+    It is Student's interval on the scale of log odds, by the delta method.
+    """
+    shares = np.asarray(shares, dtype=float)
+    if ((shares < 0) | (shares > 1)).any():
+        raise ValueError(f"Shares lie from 0 to 1, not from {shares.min():g} to {shares.max():g}.")
+    centre, _, high, n = plain = mean(shares)
+    if not 0 < centre < 1 or high == centre:
+        return plain
+    reach = (high - centre) / (centre * (1 - centre))
+    low, high = special.expit(special.logit(centre) + np.array([-reach, reach]))
+    return Estimate(centre, float(low), float(high), n)
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """`first` less `second`, which are independent. For two shares the interval is Newcombe's."""
+    centre = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(centre, centre - float(below), centre + float(above), first.n + second.n)
 
 
 def slope(x: ArrayLike, y: ArrayLike) -> Estimate:

@@ -28,6 +28,11 @@ def family(name: str) -> list[str]:
     return [run for run in (name, f"{name}-1", f"{name}-2") if path("logs", run).exists()]
 
 
+def having(folder: str, name: str) -> list[str]:
+    """Those of a model's training seeds that have a table in `folder`."""
+    return [run for run in family(name) if path(folder, run).exists()]
+
+
 def log(name: str) -> pd.DataFrame:
     """The history that `train` returned for a shipped run."""
     return _read("logs", name)
@@ -63,3 +68,10 @@ def extrapolated(name: str) -> pd.DataFrame:
     tuning, fresh = samples(name, "alpha-tuning"), samples(name, "alpha")
     hits = tuning["generated"] == RUNS[name].numerosities[-1] + 1
     return fresh[fresh["asked"] == hits.groupby(tuning["asked"]).mean().idxmax()]
+
+
+def interventions(name: str) -> pd.DataFrame:
+    """A shipped run of `intervene`, one sample a row: `asked`, `dots`, `ink` and `added`."""
+    rows = _read("interventions", name)[["asked", "dots", "ink", "added"]]
+    rows = rows.assign(added=rows["added"].astype(str).str.split())
+    return rows.explode("added", ignore_index=True).astype(int)

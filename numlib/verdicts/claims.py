@@ -1,47 +1,108 @@
-"""Claims about shipped models, and how their training seeds add up to a verdict.
+"""Claims about shipped models, and how their training seeds add up to a verdict."""
 
-A rule is applied to each training seed. A claim holds if it holds for all of them, does not hold
-if it fails for all, and otherwise holds partly.
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from numlib.pretrained import tables
-from numlib.verdicts.verdict import Outcome, Verdict, decide
+from numlib.stats import Estimate
+from numlib.verdicts.verdict import MARKS, Outcome, Verdict, combine, decide
+
+ENOUGH = 3  # training seeds on each side, for a comparison of models to hold or to fail
+Number = Estimate | float
+
+
+class Seeds(tuple[Number, ...]):
+    """One number for each seed. It prints as their mean and range, or as the only one."""
+
+    @property
+    def values(self) -> list[float]:
+        return [each.value if isinstance(each, Estimate) else each for each in self]
+
+    @property
+    def value(self) -> float:
+        return fmean(self.values)
+
+    def __format__(self, spec: str) -> str:
+        if len(self) == 1:
+            return format(self[0], spec)
+        least, most = (format(end(self.values), spec) for end in (min, max))
+        if least == most:
+            return f"{least} (all {len(self)} seeds)"
+        return f"{self.value:{spec}} ({len(self)} seeds: {least} to {most})"
 
 
 class Finding(NamedTuple):
-    headline: str  # one number, to set the seeds side by side
-    detail: str
+    """What a rule finds. The two texts are templates, so that seeds can be averaged into them."""
+
+    headline: str  # takes the first of `numbers`, which the rule decides on: "{:.1%} exact"
+    detail: str  # takes the rest
     holds: bool
     partly: bool
+    numbers: tuple[Number, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        return decide(holds=self.holds, partly=self.partly)
+
+
+def quote(findings: Sequence[Finding]) -> tuple[str, str]:
+    """The headline and the detail, over the seeds that gave these findings."""
+    numbers = [Seeds(each) for each in zip(*(f.numbers for f in findings), strict=True)]
+    return findings[0].headline.format(*numbers[:1]), findings[0].detail.format(*numbers[1:])
+
+
+def _alone(finding: Finding) -> str:
+    sizes = [f", n = {each.n:,}" for each in finding.numbers[:1] if isinstance(each, Estimate)]
+    return "".join([quote([finding])[0], *sizes])
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A claim and its rule. `evidence`, `note` and `hindsight` are as in `Verdict`."""
+
     text: str
     rule: str
     published: str
     model: str
-    test: Callable[[str], Finding]
+    test: Callable[..., Finding]  # of one run; or, to compare models, of each one's list of runs
+    against: tuple[str, ...] = ()  # the models that `model` is compared with
+    needs: str = "logs"  # a seed without this kind of table is left out
+    evidence: str = ""
+    note: str = ""
+    hindsight: str = ""
 
     def judge(self) -> Verdict:
-        """`ours` is the first training seed; `seeds` lists them all."""
-        row = self.test.__name__.replace("_", "-"), self.text, self.rule, self.published
-        findings = [self.test(run) for run in tables.family(self.model)]
-        outcomes: set[Outcome] = {decide(holds=f.holds, partly=f.partly) for f in findings}
-        seeds = "; ".join(f.headline for f in findings) if len(findings) > 1 else "one seed"
-        return Verdict(
-            *row, findings[0].detail, seeds, "partly" if len(outcomes) > 1 else min(outcomes)
-        )
+        name = self.test.__name__.replace("_", "-")
+        row = partial(Verdict, name, self.text, self.rule, self.published)
+        row = partial(row, evidence=self.evidence, note=self.note, hindsight=self.hindsight)
+        sides = {model: tables.having(self.needs, model) for model in (self.model, *self.against)}
+        if not all(sides.values()):
+            return row("", "no training seed", "not tested")
+        if self.against:
+            finding = self.test(*sides.values())
+            ours, detail = quote([finding])
+            seeds = ", ".join(f"{len(runs)} of {model}" for model, runs in sides.items())
+            if min(map(len, sides.values())) >= ENOUGH:
+                return row(ours, f"Training seeds: {seeds}", finding.outcome, detail=detail)
+            seeds = f"Too few training seeds to decide: {seeds}"
+            return row(ours, seeds, "partly" if finding.holds else "not tested", detail=detail)
+        findings = [self.test(run) for run in sides[self.model]]
+        ours, detail = quote(findings)
+        seeds = "; ".join(f"{MARKS[each.outcome]} {_alone(each)}" for each in findings)
+        if len(findings) == 1:
+            seeds = "One training seed" + _alone(findings[0]).removeprefix(ours)
+        return row(ours, seeds, combine([each.outcome for each in findings]), detail=detail)
 
 
 class Claims(list[Claim]):
-    def add(self, model: str, text: str, rule: str, published: str = "no counts") -> Callable:
-        """Register a test, which takes the name of one training seed of `model`."""
-        return lambda test: self.append(Claim(text, rule, published, model, test))
+    def add(
+        self, model: str, text: str, rule: str, published: str = "no counts", **more: Any
+    ) -> Callable:
+        """Register a test of `model`. Further keywords are the other fields of `Claim`."""
+        return lambda test: self.append(Claim(text, rule, published, model, test, **more))
 
     def judge(self, untested: dict[str, tuple[str, str]]) -> list[Verdict]:
         """One verdict for each claim, then one for each name, claim and reason in `untested`."""
