@@ -7,7 +7,7 @@ import numlib
 from numlib.files import storage
 from numlib.models import checkpoints
 from numlib.pretrained import evaluate, plan, remake, tables
-from numlib.tasks import experiments
+from numlib.tasks import experiments, interventions
 from numlib.verdicts import beyond, boccato, published
 
 SHIPPED = [run for run in plan.RUNS.values() if run.ship]
@@ -80,6 +80,15 @@ def test_a_part_of_each_loss_is_recomputed(name):
     assert numlib.nll(model, leading) == pytest.approx(row["check"], rel=5e-3)
 
 
+@pytest.mark.parametrize("name", [n for n in plan.RUNS if tables.path("interventions", n).exists()])
+def test_a_part_of_each_intervention_is_recomputed(name):
+    model, table = numlib.load_model(name), tables._read("interventions", name)
+    assert set(table["weights"]) == {storage.digest(model.state_dict())}
+    fresh = interventions.intervene(model, table["asked"][0], 2, table["seed"][0]).table
+    stored = tables.interventions(name).groupby(["dots", "ink"]).head(2)
+    assert (fresh.to_numpy() == stored[list(fresh)].to_numpy()).all(axis=1).mean() > 0.85
+
+
 def test_the_main_model_passes_the_authors():
     assert tables.loss("uniform").value <= published.LOSS
     assert experiments.exact(tables.samples("uniform")).value >= 0.85
@@ -108,8 +117,8 @@ def test_no_verdict_has_changed():
             draws-squares shapes-apart interpolation six no-seven no-order-at-first two-components
             enough-images non-uniform-counts-objects counts-beyond""",
         "partly": """small-numbers approximate half-a-step distortion number-line periodic
-            one-component six-and-seven sizes weber like-a-child made-exact""",
-        "does not hold": "non-uniform-is-harder always-two uniform-counts-objects",
+            one-component sizes weber like-a-child made-exact""",
+        "does not hold": "non-uniform-is-harder always-two uniform-counts-objects six-and-seven",
         "not tested": "beats-other-models learning-rate",
     }
     found = {verdict.name: verdict.outcome for verdict in boccato.judge() + beyond.judge()}

@@ -21,9 +21,12 @@ from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import plan, tables
 from numlib.pretrained.plan import Run
 from numlib.tasks import experiments
+from numlib.tasks.interventions import intervene
 
 ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 SAMPLES = 256
+TOPS = 64  # for each of the nine conditions of an intervention
+ASKED = 6  # the request in it
 MOST = 10  # dots that fit in an image
 CHECKED = 8  # the leading validation images, whose loss a test recomputes
 FIRST_SEED = 1_000  # far from the seeds that readers try in the chapters
@@ -107,3 +110,12 @@ def tabulate_losses(run: Run, folder: Path) -> None:
     row = {"weights": digest(model.state_dict()), "images": model.runs[-1]["images"]}
     row |= stats.mean(losses)._asdict() | {"check": np.mean(losses[:CHECKED])}
     write_table(pd.DataFrame([row]), "losses", run)
+
+
+def tabulate_interventions(run: Run) -> None:
+    """From the run's shipped weights. Every model has one seed here, and so gets the same tops."""
+    model = load_model(run.name)
+    table = intervene(model, ASKED, TOPS, FIRST_SEED).table.astype({"added": str})
+    rows = table.groupby(["dots", "ink"], as_index=False).agg(" ".join)
+    source = {"weights": digest(model.state_dict()), "asked": ASKED, "seed": FIRST_SEED}
+    write_table(rows.assign(**source)[[*source, *rows]], "interventions", run)

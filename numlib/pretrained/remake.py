@@ -51,3 +51,5 @@ def remake(name: str, work: Path) -> None:
         full_range = len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform")
         if full_range and run not in COMPARED:
             evaluate.tabulate_losses(run, work / name)
+        if full_range and run.ship and run.size == "M":
+            evaluate.tabulate_interventions(run)
