@@ -34,14 +34,14 @@ test: $(READY)
 # The tests on the oldest versions that pyproject.toml allows, in an environment of their own.
 # Some of them: make floors TESTS=tests/test_sweeps.py
 floors: build/floors.txt
-	$(OUTSIDE) $(MAKE) floor-tests VENV=build/floors PINS=$< EXTRAS=dev,lab,photos PYTHON=$(OLDEST)
+	@$(OUTSIDE) $(MAKE) floor-tests VENV=build/floors PINS=$< EXTRAS=dev,lab,photos PYTHON=$(OLDEST)
 
 floor-tests: $(READY)
 	$(BIN)/pytest $(TESTS)
 
 build/floors.txt: pyproject.toml
 	mkdir -p build
-	sed -n 's/.*"\([a-z-]*\)>=\([0-9.a-z]*\).*/\1==\2/p' $< > $@
+	sed -n 's/.*"\([a-z][a-z-]*\)>=\([0-9.a-z]*\).*/\1==\2/p' $< > $@
 
 # After `make book`: drives the pages in Chromium.
 pages: $(READY)

@@ -1,22 +1,25 @@
 """Controls are live for a person, and plain calls for a batch run."""
 
-from types import SimpleNamespace
-
 import nbformat
 import pytest
+from jupyter_client.manager import run_kernel
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from numlib.lab import controls, interact
+from numlib.lab import interact
 
 
-def test_a_person_gets_controls_that_call_the_function(monkeypatch):
-    kernel = SimpleNamespace(get_parent=lambda: {"content": {"allow_stdin": True}})
-    monkeypatch.setattr(controls, "get_ipython", lambda: SimpleNamespace(kernel=kernel))
-    calls = []
-    draw = interact(n=(0, 9))(lambda n=3: calls.append(n))
-    draw.widget.children[0].value = 7
-    assert calls == [3, 7]
+def test_a_person_gets_controls_that_call_the_function():
+    source = """
+from numlib.lab import interact
+calls = []
+draw = interact(n=(0, 9))(lambda n=3: calls.append(n))
+draw.widget.children[0].value = 7
+assert calls == [3, 7], calls
+"""
+    with run_kernel() as kernel:  # a real one, since ipywidgets 7 draws only once it is displayed
+        reply = kernel.execute_interactive(source, allow_stdin=True, timeout=300)["content"]
+    assert reply["status"] == "ok", reply["evalue"]
 
 
 def test_a_batch_run_calls_once_with_what_the_controls_would_show():
