@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from numlib.counters.blobs import count_blobs
+from numlib.files.ink import shrink
 from numlib.files.labels import lists_pictures, read_labels
-from numlib.files.pictures import shrink
 from numlib.stimuli.datasets import Dataset
 
 MAX_PICTURES = 100_000

@@ -1,69 +1,68 @@
-"""Turn one picture of items on a plain background into white on black, 32 × 32."""
+"""Find and open pictures: whatever Pillow reads, for stimuli and photographs alike."""
 
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageDraw, ImageOps
-from scipy import ndimage
-from scipy.spatial import ConvexHull
-
-from numlib.checks import LEVELS, SIDE
+from PIL import Image, ImageOps
 
 MAX_PIXELS = 36_000_000
-WORKING_SIDE = 256
-FAINT = 16  # of 255: less contrast than this is compression noise
+LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# Pillow knows these formats by name, but leaves the reading to other programs.
+NAMED_ONLY = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "PALM", "PDF", "WMF"}
+FAULTS = (OSError, EOFError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError)
 
 
-def _open(path: Path) -> np.ndarray:
-    """Colours (height, width, 4), times their opacity, so that all clear pixels are alike."""
+def visible(folder: Path) -> list[Path]:
+    """What a file manager shows: the files that macOS and Windows leave behind are not data."""
+    shown = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    return sorted((p for p in shown if p.name.lower() not in LITTER), key=lambda path: path.name)
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The visible files at any depth. Links are followed, but no folder is entered twice."""
+    seen, waiting = set(folder.resolve().parents), deque([folder])
+    while waiting:
+        here = waiting.popleft()
+        if (real := here.resolve()) in seen:
+            continue
+        seen.add(real)
+        for path in visible(here):
+            if not path.is_dir():
+                yield path
+            elif path.is_symlink():  # last, so that a folder goes by its own name if it can
+                waiting.append(path)
+            else:
+                waiting.appendleft(path)
+
+
+def is_picture(path: Path) -> bool:
+    """By its extension or, where Pillow does not know that, by its first bytes."""
+    kind = Image.registered_extensions().get(path.suffix.lower())
+    if kind is None and path.is_file():
+        try:
+            with Image.open(path) as file:
+                kind = file.format
+        except FAULTS:
+            return False
+    return kind is not None and kind not in NAMED_ONLY
+
+
+def open_picture(path: Path, most: int | None = None) -> Image.Image:
+    """A picture of at most so many pixels, upright, with its number of `pages` in `info`."""
     try:
         with Image.open(path) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise ValueError(f"{file.width} × {file.height} is over {MAX_PIXELS:,} pixels")
+            if most and file.width * file.height > most:
+                raise ValueError(f"{file.width} × {file.height} is over {most:,} pixels")
+            # A camera's preview and Photoshop's layers are no pages.
+            pages = 1 if file.format in ("MPO", "PSD") else getattr(file, "n_frames", 1)
             picture = ImageOps.exif_transpose(file)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{path} cannot be read: {error}") from None
-    if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    picture = picture.convert("RGBA").convert("RGBa")
-    picture.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX, reducing_gap=None)
-    return np.asarray(picture, dtype=np.float32)
+    except FAULTS as error:
+        raise ValueError(str(error)) from None
+    picture.info["pages"] = pages
+    return picture
 
 
-def _contrast(colours: np.ndarray, background: np.ndarray) -> np.ndarray:
-    return np.abs(colours - np.median(background, axis=0)).max(axis=-1)
-
-
-def _ink(colours: np.ndarray) -> np.ndarray:
-    """How far each pixel is from the background, which is the colour of the corners.
-
-    Stimulus tools can draw the items on a disc or panel of another colour. A patch that fills a
-    quarter of the picture and has holes in it is such a field, and becomes the background.
-    """
-    ink = _contrast(colours, colours[[0, 0, -1, -1], [0, -1, 0, -1]])
-    if (ink > FAINT).mean() < 0.25:
-        return ink
-    inner = _contrast(colours, colours[ink > FAINT])
-    patches, _ = ndimage.label(inner <= FAINT)
-    field = patches == 1 + np.bincount(patches.ravel(), minlength=2)[1:].argmax()
-    if field.mean() < 0.25 or np.array_equal(ndimage.binary_fill_holes(field), field):
-        return ink
-    points, outline = np.argwhere(field)[:, ::-1], Image.new("1", field.shape[::-1])
-    ImageDraw.Draw(outline).polygon(points[ConvexHull(points).vertices].ravel().tolist(), fill=1)
-    return inner * ndimage.binary_erosion(np.asarray(outline))
-
-
-def shrink(path: Path) -> np.ndarray:
-    """Levels, uint8 (32, 32), with the brightest at 15. A picture that is not square is padded."""
-    ink = _ink(_open(path))
-    if ink.max() <= FAINT:
-        return np.zeros((SIDE, SIDE), np.uint8)
-    # Items of different colours stand out by different amounts, but are all items.
-    items, count = ndimage.label(ink > max(FAINT, ink.max() / 4))
-    peaks = np.array([ink.max(), *ndimage.maximum(ink, items, range(1, count + 1))])
-    ink = ink / peaks[items]
-
-    extra = max(ink.shape) - np.array(ink.shape)
-    square = Image.fromarray(np.pad(ink, np.c_[extra // 2, extra - extra // 2]).astype(np.float32))
-    small = np.asarray(square.resize((SIDE, SIDE), Image.Resampling.BOX))
-    return np.rint((LEVELS - 1) * small / small.max()).astype(np.uint8)
+def is_deep(picture: Image.Image) -> bool:
+    """Whether it has more than 8 bits of grey, which `convert` would clip."""
+    return picture.mode.startswith(("I", "F"))

@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from tqdm.auto import tqdm
+
+from numlib.files import pictures
 
 MODEL = "microsoft/resnet-50"
 LAYERS = ("logits", "pooled")
@@ -37,21 +39,21 @@ def find_photos(folder: str | Path) -> dict[str, list[Path]]:
         raise FileNotFoundError(f"{folder} is not a folder.")
     photos: dict[str, list[Path]] = {}
     faults = []
-    for entry in _visible(folder):
+    for entry in pictures.visible(folder):
         if not entry.is_dir():
-            if entry.suffix.lower() in Image.registered_extensions():
+            if pictures.is_picture(entry):
                 faults.append(f"{entry.name}: not inside a concept's folder")
             continue
         concept = "_".join(entry.name.split())  # a space ends the name in a vector file
         if concept in photos:
             faults.append(f"{entry.name}: a second folder for the concept {concept}")
-        photos[concept] = _visible(entry)
+        photos[concept] = pictures.visible(entry)
         if not photos[concept]:
             faults.append(f"{entry.name}: no photographs")
         for path in photos[concept]:
             try:
                 read_photo(path)
-            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            except ValueError as error:
                 faults.append(f"{path.relative_to(folder)}: {error}")
     if faults:
         raise ValueError("\n  ".join([f"Mend or remove these in {folder}:", *faults]))
@@ -62,10 +64,10 @@ def find_photos(folder: str | Path) -> dict[str, list[Path]]:
 
 def read_photo(path: Path) -> Image.Image:
     """A photograph as a viewer shows it: upright, in RGB, on white where it is transparent."""
-    with Image.open(path) as stored:
-        if stored.mode.startswith(("I", "F")):  # Pillow would clip these to white
-            raise ValueError("more than 8 bits of grey; save it with 8")
-        upright = ImageOps.exif_transpose(stored).convert("RGBA")
+    stored = pictures.open_picture(path)
+    if pictures.is_deep(stored):  # the file does not say which level is white
+        raise ValueError("more than 8 bits of grey; save it with 8")
+    upright = stored.convert("RGBA")
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
 
 
@@ -76,13 +78,6 @@ def save_features(features: Mapping[str, np.ndarray], path: str | Path) -> None:
     text = "\n".join([f"{len(features)} {width}", *rows, ""]).encode("utf-8")
     path = Path(path)
     path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
-
-
-def _visible(folder: Path) -> list[Path]:
-    """What a file manager shows: the files that macOS and Windows leave behind are not data."""
-    litter = {"thumbs.db", "desktop.ini", "__macosx"}
-    shown = (p for p in folder.iterdir() if p.name[0] != "." and p.name.lower() not in litter)
-    return sorted(shown, key=lambda path: path.name)
 
 
 def _encoder(model: str, layer: str) -> Callable[[list[Image.Image]], np.ndarray]:
