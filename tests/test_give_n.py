@@ -29,6 +29,35 @@ def test_knower_levels_of_hand_worked_subjects(answers, level):
     assert numlib.score_give_n(trials(answers)).subjects.loc["a", "level"] == level
 
 
+def test_a_subject_never_asked_for_one_has_only_a_level_that_was_shown():
+    answers = {"a": {5: [4], 6: [6]}, "b": {3: [3, 3], 4: [6]}, "c": {1: [2]}, "d": {2: [1]}}
+    table = pd.concat([trials(each, name) for name, each in answers.items()])
+    with pytest.warns(UserWarning, match="2 subject.* level is unknown: a, d"):
+        scores = numlib.score_give_n(table)
+    assert scores.subjects["level"].to_dict() == {"a": None, "b": 3, "c": 0, "d": None}
+    by_level = scores.summary.groupby("level", dropna=False)["trials"].sum()
+    assert by_level.tolist() == [1, 3, 3] and scores.slopes.index.tolist() == [0, 3, pd.NA]
+    assert give_n.miss_beyond(scores.summary) == 2  # b's, at 4
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: numlib.score_give_n(data), "DataFrame or a table's path, not Dataset"),
+        (lambda data: numlib.score_give_n("uniform"), "no table at .*uniform"),
+        (lambda data: give_n.as_subjects("uniform"), "columns asked, objects, not str"),
+        (lambda data: give_n.as_subjects(trials({1: [1]})), "no column objects"),
+        (lambda data: give_n.summarise(data, ["asked"]), "not Dataset"),
+        (lambda data: give_n.miss_beyond(give_n.Scores(1, 2, 3)), r"Pass its \.summary"),
+        (lambda data: give_n.variability(trials({1: [1]})), "no column mean, sd"),
+        (lambda data: give_n.snapshot_subjects(data), "run's name, not Dataset"),
+    ],
+)
+def test_something_in_the_wrong_place_is_named(call, message):
+    with pytest.raises((TypeError, ValueError, FileNotFoundError), match=message):
+        call(numlib.make_dataset(size=1, numerosities=[1]))
+
+
 def test_the_summary_of_a_hand_worked_table():
     table = pd.concat([trials({1: [1, 1], 2: [4, 6]}), trials({1: [1], 2: [8]}, "b")])
     scores = numlib.score_give_n(table)
@@ -37,6 +66,7 @@ def test_the_summary_of_a_hand_worked_table():
     assert give_n.miss_beyond(scores.summary) == pytest.approx(np.sqrt((4 + 16 + 36) / 3))
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*never asked for 1")
 @pytest.mark.parametrize("power", [0.5, 1])
 def test_the_slope_recovers_a_known_law(power):
     asked = np.repeat([20, 40, 80, 160], 2_000)
@@ -76,9 +106,10 @@ def test_spaces_that_look_alike_name_one_subject(tmp_path):
     ("old", "new", "message"),
     [
         ("3,5", "3,all", "line 4: 'a' has the given 'all'"),
-        ("3,5", "3,", "line 4: 'a' has no given"),
+        ("3,5", "3,1.000", "line 4: 'a' has the given '1.000', which could be thousands"),
+        ("3,5", "3,9999", "line 4: .* not a whole number from 0 to 999"),
         ("a,2", ",2", "line 3: the subject is missing"),
-        ("b,1", "b,0", "Row 5 of trials: asked must be a whole number from 1"),
+        ("b,1", "b,0", "line 5: 'b' has the asked '0', which is not a whole number from 1"),
         ("b,1", "Total,1", "line 5 looks like a summary"),
         ("given", "toys", "no column for the given"),
     ],
@@ -89,9 +120,9 @@ def test_a_bad_csv_is_named(old, new, message, tmp_path):
         numlib.score_give_n(tmp_path / "trials.csv")
 
 
-@pytest.mark.parametrize("given", [np.nan, -1, 2.5, "many"])
+@pytest.mark.parametrize("given", [np.inf, -1, 2.5, "many"])
 def test_a_bad_answer_in_a_table_is_named(given):
-    with pytest.raises(ValueError, match="Row 1 of trials: given"):
+    with pytest.raises(ValueError, match="Row 1 of trials: 'a' has the given"):
         numlib.score_give_n(trials({1: [1, given]}))
 
 

@@ -1,87 +1,257 @@
-"""Read a table as a spreadsheet saves it, and find its columns by their roles."""
+"""The one reader of users' tables: a file or a DataFrame, with its columns found by their roles."""
 
-import csv
-import io
+import math
+import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-MAX_BYTES = 50 * 2**20
+from numlib.files.sheets import Sheet, sheets, text
+
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-Roles = Mapping[str, Sequence[str]]  # for each role, the names that its column may have
+MAX_TITLE = 1_000  # rows above the header
+NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 
 
-def _matches(header: list[str], role: str, roles: Roles) -> list[int]:
-    """The columns that could play a role. Its own name beats any other."""
-    plain = [re.sub(r"[\W_]", "", name).lower() for name in header]
-    exact = [i for i, name in enumerate(plain) if name == role]
-    return exact or [i for i, name in enumerate(plain) if name in roles[role]]
+class Role(NamedTuple):
+    """What a column is for. A column with the role's own name beats any other.
+
+    Attributes:
+        names: its other names, without punctuation. Each string is a rank, the best first.
+        needed: whether a table without it is refused.
+        joins: whether every column of any rank counts, their cells joined as `a/b`.
+    """
+
+    names: Sequence[str] = ()
+    needed: bool = True
+    joins: bool = False
 
 
-def find_rows(
-    path: Path, roles: Roles, encoding: str
-) -> tuple[list[str], dict[int, list[str]], str] | None:
-    """The header that names the first role, the filled rows below by line, and the delimiter."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table.")
-    try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
-        for delimiter in ",;\t":
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            rows = {}
-            for row in reader:
-                rows[reader.line_num] = [cell.strip() for cell in row]
-            for line, row in rows.items():  # a title may stand above the header
-                if len(row) > 1 and _matches(row, next(iter(roles)), roles):
-                    below = {k: v for k, v in rows.items() if k > line and any(v) and v != row}
-                    return row, below, delimiter
-    except UnicodeDecodeError:
-        raise ValueError(
-            f"{path} is not {encoding} text. Save it as 'CSV UTF-8', or pass its encoding=."
-        ) from None
-    except csv.Error as error:
-        raise ValueError(f"{path} cannot be read as CSV: {error}.") from None
-    return None
+Roles = Mapping[str, Role]
+Columns = Mapping[str, Any]  # the user's column for a role: a name, a list of them, or None
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
-def read_cells(path: Path, roles: Roles, encoding: str = "utf-8-sig") -> tuple[pd.DataFrame, str]:
-    """The cells as text, indexed by line number, with the roles first; and the delimiter."""
-    if (found := find_rows(path, roles, encoding)) is None:
-        *most, last = map(repr, roles)
-        raise ValueError(f"{path} needs a header with the columns {', '.join(most)} and {last}.")
-    header, rows, delimiter = found
-    for role in roles:
-        matches = _matches(header, role, roles)
-        if len(matches) != 1:
+@dataclass(frozen=True)
+class Table:
+    """A user's table. A file's cells are text, and a DataFrame's stay as they were.
+
+    Attributes:
+        cells: a column for each role that was found, by line of the file or place in the DataFrame.
+        others: the remaining columns.
+        name: what messages call the table.
+        labels: a DataFrame's own index. None for a file.
+        delimiter: a CSV's.
+    """
+
+    cells: pd.DataFrame
+    others: pd.DataFrame
+    name: str
+    labels: pd.Index | None = None
+    delimiter: str = ""
+
+    def row(self, row: int) -> Any:
+        """The user's own name for a row: its line, or its label in the DataFrame."""
+        return row if self.labels is None else self.labels[row]
+
+    def where(self, row: int) -> str:
+        if self.labels is None:
+            return f"{self.name}, line {row}"
+        return f"Row {self.row(row)} of {self.name}"
+
+    def only(self, keep: pd.Series) -> "Table":
+        return replace(self, cells=self.cells[keep], others=self.others[keep])
+
+    def numbers(self, role: str, least: float = 0, whole: bool = True) -> pd.Series:
+        """A role's cells as numbers, with a point or a comma for decimals.
+
+        Whole numbers in a file end at 999, since larger ones are codes, dates or slips.
+        """
+        cells = self.cells[role].astype(object).map(text).astype(object)
+        distinct = cells.unique()
+        most = 999 if whole and self.labels is None else math.inf
+        decimal_commas = not whole and not could_be_thousands(distinct)
+        values = {}
+        for cell in distinct:
+            value = float(cell.replace(",", ".")) if re.fullmatch(NUMBER, cell) else math.nan
+            if not (least <= value <= most and math.isfinite(value)) or (whole and value % 1):
+                kind = f"a {'whole ' * whole}number from {least}{f' to {most}' * (most < math.inf)}"
+                problem = f"the {role} {cell!r}, which is not {kind}" if cell else f"no {role}"
+            elif re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell) and (
+                whole or ("," in cell and not decimal_commas)
+            ):
+                problem = (
+                    f"the {role} {cell!r}, which could be thousands. Write it without the mark"
+                )
+            else:
+                values[cell] = value
+                continue
+            row = (cells == cell).idxmax()
             raise ValueError(
-                f"{path} has {'several columns that could be' if matches else 'no column for'} the "
-                f"{role}: its columns are {', '.join(header)}. Call exactly one of them '{role}'."
+                f"{self.where(row)}: {text(self.cells.iloc[:, 0][row])!r} has {problem}."
             )
-        header[matches[0]] = role
-    named = [name for name in header if name]
-    if len(set(named)) < len(named):
-        raise ValueError(f"{path} has two columns of one name: {', '.join(named)}.")
-    if not rows:
-        raise ValueError(f"{path} has a header but no rows.")
+        return cells.map(values).astype(int if whole else float)
+
+
+def could_be_thousands(cells: Sequence[str]) -> bool:
+    """Whether every comma in a column might part thousands, as in 1,234."""
+    return all(re.fullmatch(r"[^,]*|[1-9]\d{0,2}(,\d{3})+", cell) for cell in cells)
+
+
+def plain(name: object) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", text(name)).lower()
+
+
+def read_table(
+    source: Source,
+    roles: Roles,
+    *,
+    name: str = "table",
+    columns: Columns | None = None,
+    encoding: str = "utf-8-sig",
+    if_wide: str = "",
+) -> Table:
+    """Read a CSV, a workbook or a DataFrame, and find a column for each role.
+
+    Args:
+        name: the caller's argument, for messages.
+        columns: the user's choices, or None if the caller offers no `columns=`.
+        if_wide: advice for a table that lacks a role and has a series of columns.
+    """
+    if columns is not None and not (isinstance(columns, Mapping) and set(columns) <= set(roles)):
+        raise ValueError(
+            f"columns must give a column's name for any of {', '.join(roles)}, as in "
+            f"{{{next(iter(roles))!r}: 'My column'}}, not {columns!r}."
+        )
+    if isinstance(source, pd.DataFrame):
+        labels, delimiter, header = source.index, "", list(map(text, source.columns))
+        frame = source.reset_index(drop=True).set_axis(range(len(header)), axis=1)
+    elif isinstance(source, str | os.PathLike):
+        labels, name = None, str(source)
+        header, sheet = _locate(Path(source).expanduser(), roles, columns, encoding)
+        delimiter = sheet.delimiter
+    else:
+        raise TypeError(
+            f"{name} must be a DataFrame or a table's path, not {type(source).__name__}."
+        )
+    found = _assign(name, header, roles, columns, if_wide)
+    if labels is None:
+        frame = _below(name, header, sheet)
+    if frame.empty:
+        raise ValueError(f"{name} has a header but no rows.")
+
+    cells = pd.DataFrame(index=frame.index)
+    for role, places in found.items():
+        if roles[role].joins:
+            parts = zip(*(map(text, frame[i]) for i in places), strict=True)
+            cells[role] = ["/".join(filter(None, each)) for each in parts]
+        else:
+            cells[role] = frame[places[0]]
+    taken = {i for places in found.values() for i in places}
+    rest = [i for i in frame if i not in taken and (header[i] or any(map(text, frame[i])))]
+    others = frame[rest].set_axis([header[i] or f"column {i + 1}" for i in rest], axis=1)
+    return Table(cells, others, name, labels, delimiter)
+
+
+def has_column(path: Path, roles: Roles, role: str, encoding: str) -> bool:
+    """Whether a file's header has a column for this one of its roles."""
+    header, _ = _locate(path, roles, None, encoding)
+    return bool(_matches(header, role, roles, None))
+
+
+def _matches(header: list[str], role: str, roles: Roles, columns: Columns | None) -> list[int]:
+    """The places of the columns that could play a role."""
+    if columns and role in columns:
+        wanted = columns[role] if isinstance(columns[role], list | tuple) else [columns[role]]
+        each = [_named(header, text(one)) for one in wanted if one is not None]
+        return [i for places in each for i in places] if all(each) else []
+    spoken_for = [i for other in columns or () for i in _matches(header, other, roles, columns)]
+    header = ["" if i in spoken_for else name for i, name in enumerate(header)]
+    names = [plain(_unnumbered(name)) for name in header]
+    ranks = [_named(list(map(_unnumbered, header)), role)]
+    ranks += [[i for i, n in enumerate(names) if n in rank.split()] for rank in roles[role].names]
+    return sorted(set().union(*ranks)) if roles[role].joins else next(filter(None, ranks), [])
+
+
+def _unnumbered(name: str) -> str:
+    """pandas calls a second `asked` `asked.1`."""
+    return re.sub(r"\.\d+$", "", name)
+
+
+def _named(header: list[str], wanted: str) -> list[int]:
+    exact = [i for i, name in enumerate(header) if name == wanted]
+    return exact or [i for i, name in enumerate(header) if name and plain(name) == plain(wanted)]
+
+
+def _locate(
+    path: Path, roles: Roles, columns: Columns | None, encoding: str
+) -> tuple[list[str], Sheet]:
+    """The first row that has every needed role, with its sheet. Failing that, the nearest miss."""
+    needed = [role for role in roles if roles[role].needed]
+    complete, best = [], (0, 0)
+    nearest: tuple[list[str], Sheet] = [], Sheet("", "", iter(()))
+    for sheet in sheets(path, encoding):
+        for _, row in islice(sheet.rows, MAX_TITLE + 1):
+            score = sum(bool(_matches(row, role, roles, columns)) for role in needed)
+            if score == len(needed):
+                complete.append((row, sheet))
+                break
+            if len(row) > 1 and (score, sum(map(bool, row))) > best:
+                best, nearest = (
+                    (score, sum(map(bool, row)) if not score else len(row)),
+                    (row, sheet),
+                )
+        if complete and not sheet.name:
+            break
+    if len(complete) > 1:
+        raise ValueError(
+            f"{path} has such a table on several sheets: {', '.join(s.name for _, s in complete)}. "
+            "Gather them on one, or hide those that you do not want."
+        )
+    return complete[0] if complete else nearest
+
+
+def _assign(
+    name: str, header: list[str], roles: Roles, columns: Columns | None, if_wide: str
+) -> dict[str, list[int]]:
+    found = {role: _matches(header, role, roles, columns) for role in roles}
+    taken = [i for places in found.values() for i in places]
+    if not any(header):
+        listed = ", ".join(role for role in roles if roles[role].needed)
+        raise ValueError(f"{name} needs a header with the columns {listed}.")
+    listed = ", ".join(filter(None, header))[:500]
+    for role, places in found.items():
+        chosen = (columns or {}).get(role)
+        if not places and chosen:
+            raise ValueError(f"{name} has no column {chosen!r}: its columns are {listed}.")
+        if (len(places) > 1 and not roles[role].joins) or (not places and roles[role].needed):
+            fix = "" if columns is None else f", or name it with columns={{{role!r}: ...}}"
+            series = sum(bool(re.search(r"\d", h)) for i, h in enumerate(header) if i not in taken)
+            repeats = len({_unnumbered(header[i]) for i in places}) < len(places)
+            raise ValueError(
+                f"{name} has {'several columns that could be' if places else 'no column for'} the "
+                f"{role}: its columns are {listed}. Call exactly one of them '{role}'{fix}."
+                + (f" {if_wide}" if if_wide and (series > 1 or repeats) else "")
+            )
+    for place in taken:
+        if taken.count(place) > 1:
+            raise ValueError(f"The column {header[place]!r} of {name} cannot have two roles.")
+    return {role: places for role, places in found.items() if places}
+
+
+def _below(name: str, header: list[str], sheet: Sheet) -> pd.DataFrame:
+    """The filled rows under the header, less its repeats. The header grows if a workbook's must."""
+    rows = {line: row for line, row in sheet.rows if any(row) and row != header}
+    if sheet.name:  # no cell of a workbook can slip into the next column
+        header += [""] * (max(map(len, rows.values()), default=0) - len(header))
     for line, row in rows.items():
         if any(row[len(header) :]):
-            raise ValueError(f"{path}, line {line}: more cells than the header has columns.")
-
+            raise ValueError(f"{name}, line {line}: more cells than the header has columns.")
     cells = [(row + [""] * len(header))[: len(header)] for row in rows.values()]
-    names = [name or f"column {i + 1}" for i, name in enumerate(header)]
-    table = pd.DataFrame(cells, index=list(rows), columns=names)
-    others = [n for n in names if n not in roles and (n in named or (table[n] != "").any())]
-    return table[[*roles, *others]], delimiter
-
-
-def whole_numbers(path: Path, table: pd.DataFrame, column: str, owner: str) -> pd.Series:
-    """A column of counts, such as 3 or 3.0. An error names the line and its cell in `owner`."""
-    for line, name, cell in table[[owner, column]].itertuples():
-        if not re.fullmatch(r"\+?\d{1,3}([.,]0{1,2})?", cell):
-            problem = f"the {column} {cell!r}, which is not a whole number from 0 to 999"
-            raise ValueError(
-                f"{path}, line {line}: {name!r} has {problem if cell else f'no {column}'}."
-            )
-    return table[column].str.extract(r"(\d+)", expand=False).astype(int)
+    return pd.DataFrame(cells, index=list(rows), columns=range(len(header)))

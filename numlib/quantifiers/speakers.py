@@ -5,10 +5,8 @@ module, run as a script on the authors' file, makes the curves and scores that a
 """
 
 import argparse
-import csv
 import hashlib
 from collections.abc import Callable, Iterable
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import pearsonr
 from sklearn.preprocessing import SplineTransformer
 
+from numlib.files.tables import Role, read_table
 from numlib.quantifiers.concepts import DATA, Concepts, load_concepts
 from numlib.quantifiers.designs import design
 from numlib.quantifiers.experiments import run_seeds
@@ -140,9 +139,9 @@ def read_choices(path: str | Path) -> np.ndarray:
     """Shares as (ratios, quantifiers), from the authors' Q-probabilities.txt or a tidy CSV."""
     path = Path(path).expanduser()
     try:
-        lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").strip().splitlines()
         authors = bool(lines) and lines[0].split()[:2] == ["ratio", "0Y"]
-        table = _authors_table(lines) if authors else _tidy_table(lines)
+        table = _authors_table(lines) if authors else _tidy_table(path)
         shares = table.reindex(index=RATIOS, columns=QUANTIFIERS)
         if unknown := [*set(table.columns) - set(QUANTIFIERS), *set(table.index) - set(RATIOS)]:
             raise ValueError(f"{unknown[0]!r} is not one of the study's quantifiers or ratios.")
@@ -152,7 +151,7 @@ def read_choices(path: str | Path) -> np.ndarray:
         for (targets, others), row in zip(RATIOS, shares.to_numpy(), strict=True):
             if row.min() < 0 or abs(row.sum() - 1) > 0.03:  # room for rounding
                 raise ValueError(f"the shares at {targets}:{others} must be 0 to 1 and sum to 1.")
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"Cannot read choices from {path}: {error}") from error
     return shares.div(shares.sum(axis=1), axis=0).to_numpy()
 
@@ -165,16 +164,13 @@ def _authors_table(lines: list[str]) -> pd.DataFrame:
     return pd.DataFrame(shares, pd.MultiIndex.from_tuples([divmod(int(c), 10) for c in codes]))
 
 
-def _tidy_table(lines: list[str]) -> pd.DataFrame:
-    text = "\n".join(line for line in lines if line.strip())
-    table = pd.read_csv(StringIO(text), sep=None, engine="python", skipinitialspace=True)
-    table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
-    if not {"targets", "others", "quantifier", "share"} <= set(table.columns):
-        raise ValueError("its first line must name the columns targets, others, quantifier, share.")
-    table["share"] = table["share"].replace(",", ".", regex=True)  # no share has thousands
-    table = table.astype({"targets": float, "others": float, "quantifier": str, "share": float})
-    table["quantifier"] = (
-        table["quantifier"].str.lower().replace(r"\s+", " ", regex=True).str.strip()
+def _tidy_table(path: Path) -> pd.DataFrame:
+    read = read_table(path, dict.fromkeys(["quantifier", "targets", "others", "share"], Role()))
+    table = read.cells.assign(
+        quantifier=read.cells["quantifier"].str.lower().str.split().str.join(" "),
+        targets=read.numbers("targets"),
+        others=read.numbers("others"),
+        share=read.numbers("share", whole=False),
     )
     return table.pivot(index=["targets", "others"], columns="quantifier", values="share")
 

@@ -22,10 +22,11 @@ def summary() -> pd.DataFrame:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m numlib.tasks.children", description=__doc__)
-    parser.add_argument("trials", type=Path, help="a CSV of subject, asked and given")
+    parser.add_argument("trials", type=Path, help="a CSV or .xlsx of subject, asked and given")
+    parser.add_argument("--encoding", default="utf-8-sig", help="a CSV's, such as cp1252")
     options = parser.parse_args(arguments)
     try:
-        table = score_give_n(options.trials).summary
+        table = score_give_n(options.trials, encoding=options.encoding).summary
     except (OSError, ValueError) as error:
         parser.exit(1, f"{error}\n")
     print(table.round(4).to_csv(index=False, lineterminator="\n"), end="")

@@ -1,21 +1,30 @@
 """Score the Give-N task, in the same way for people and for models."""
 
-import os
-from dataclasses import dataclass
-from pathlib import Path
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from numlib import checks, stats
-from numlib.files import tables as spreadsheets
+from numlib.files.tables import Columns, Role, Source
 from numlib.pretrained import tables
+from numlib.tasks.trials import Task, read_trials, some
 
-ROLES = {
-    "subject": ("subject", "subjectid", "participant", "participantid", "child", "id"),
-    "asked": ("asked", "query", "request", "requested", "target"),
-    "given": ("given", "response", "answer", "gave"),
-}
+GIVE_N = Task(
+    roles={
+        "asked": Role(
+            ["query request requested target", "taskitem numberrequested numberasked askedfor"]
+        ),
+        "given": Role(["response answer gave", "numbergiven resp"]),
+    },
+    called="give(n|anumber|x)|^(give|gn|gan)$",
+    if_wide="If the table is wide, reshape it to one trial a row. Where each column is a number "
+    "asked for: table.melt('subject', var_name='asked', value_name='given'), with your name for "
+    "'subject'. The manual's page on Give-N has more.",
+)
+COLUMNS = ["subject", "asked", "given"]
 TOP = 5  # those who know five or more count as one level, as in studies of children
 
 
@@ -25,54 +34,39 @@ class Scores:
 
     Attributes:
         subjects: by subject: the knower `level`, the number of `trials`, the share `exact`, and
-            `spread`, the SD of given − asked.
+            `spread`, the SD of given − asked. The level is `pd.NA` where it is unknown.
         summary: one row for each `level` and `asked`: `subjects`, `trials`, the share `exact`, and
-            the `mean` and `sd` of the number given. Level 5 stands for five or more.
+            the `mean` and `sd` of the number given. Level 5 stands for five or more. Subjects
+            of unknown level come last, under `pd.NA`, as they do in `slopes`.
         slopes: by level, the scalar-variability slope of log SD on log mean over the requests:
             `value`, its 95% interval from `low` to `high`, and the `n` requests with any spread.
             It is about 1 under Weber's law, and NaN with fewer than three such requests.
+        left_out: the rows that were not scored, by line of the file or label in the DataFrame:
+            their `subject` and the `reason`.
     """
 
     subjects: pd.DataFrame
     summary: pd.DataFrame
     slopes: pd.DataFrame
+    left_out: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["subject", "reason"]), kw_only=True
+    )
 
 
-def _read(path: Path) -> pd.DataFrame:
-    table, _ = spreadsheets.read_cells(path, ROLES)
-    for line in table.index[table["subject"] == ""]:
-        raise ValueError(f"{path}, line {line}: the subject is missing. Name one on every row.")
-    table["subject"] = table["subject"].str.split().str.join(" ")  # also no-break spaces
-    for line in table.index[
-        table["subject"].str.fullmatch("(?i)(grand )?totals?|sum|mean|average")
-    ]:
-        raise ValueError(f"{path}, line {line} looks like a summary, not a trial. Delete the row.")
-    numbers = {c: spreadsheets.whole_numbers(path, table, c, "subject") for c in ("asked", "given")}
-    return table.assign(**numbers)
-
-
-def _checked(table: object) -> pd.DataFrame:
+def _need(name: str, table: object, *columns: str) -> None:
     if not isinstance(table, pd.DataFrame):
-        raise TypeError(f"trials must be a DataFrame or a CSV's path, not {type(table).__name__}.")
-    if any(list(table.columns).count(role) != 1 for role in ROLES):
-        raise ValueError(f"trials needs one column each of {list(ROLES)}, not {list(table)}.")
-    if table.empty:
-        raise ValueError("trials has no rows.")
-    for row in table.index[table["subject"].isna()]:
-        raise ValueError(f"Row {row} of trials has no subject.")
-    trials = table[list(ROLES)].copy()
-    for column, least in (("asked", 1), ("given", 0)):
-        numbers = pd.to_numeric(trials[column], errors="coerce").astype(float)
-        for row, value in trials.loc[~((numbers >= least) & (numbers % 1 == 0)), column].items():
-            raise ValueError(
-                f"Row {row} of trials: {column} must be a whole number from {least}, not {value}."
-            )
-        trials[column] = numbers.astype(int)
-    return trials.reset_index(drop=True)
+        hint = next((f" Pass its .{a}." for a in ("table", "summary") if hasattr(table, a)), "")
+        raise TypeError(
+            f"{name} must be a DataFrame with the columns {', '.join(columns)}, not "
+            f"{type(table).__name__}.{hint}"
+        )
+    if absent := [column for column in columns if column not in table]:
+        raise ValueError(f"{name} has no column {', '.join(absent)}: it has {list(table)}.")
 
 
-def _knower_level(trials: pd.DataFrame) -> int:
-    level, asked, given = 0, trials["asked"].to_numpy(), trials["given"].to_numpy()
+def _knower_level(trials: pd.DataFrame) -> int | None:
+    asked, given = trials["asked"].to_numpy(), trials["given"].to_numpy()
+    level = 0 if asked.min() == 1 else None  # only a failure at 1 shows a non-knower
     for n in np.unique(asked):
         hits = np.sum((asked == n) & (given == n))
         if 3 * hits < 2 * max(np.sum(asked == n), np.sum(given == n)):
@@ -83,15 +77,17 @@ def _knower_level(trials: pd.DataFrame) -> int:
 
 def variability(summary: pd.DataFrame) -> stats.Estimate:
     """The slope of log `sd` on log `mean`, over the rows that have any spread."""
+    _need("summary", summary, "mean", "sd")
     rows = summary[summary["sd"] > 0]
     return stats.slope(np.log(rows["mean"]), np.log(rows["sd"]))
 
 
 def summarise(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """`subjects`, `trials`, the share `exact`, and the `mean` and `sd` given, for each group."""
+    _need("trials", trials, *COLUMNS)
     return (
         trials.eval("hit = given == asked")
-        .groupby(by, as_index=False)
+        .groupby(by, as_index=False, dropna=False)
         .agg(
             subjects=("subject", "nunique"),
             trials=("hit", "size"),
@@ -104,34 +100,61 @@ def summarise(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def miss_beyond(summary: pd.DataFrame) -> float:
     """The root mean square error of one- to three-knowers, on requests up to 8 past their level."""
+    _need("summary", summary, "level", "asked", "trials", "mean", "sd")
     rows = summary.query("1 <= level <= 3 and level < asked <= 8")
     squares = (rows["trials"] - 1) * rows["sd"].fillna(0) ** 2
     squares += rows["trials"] * (rows["mean"] - rows["asked"]) ** 2
     return float(np.sqrt(squares.sum() / rows["trials"].sum())) if len(rows) else np.nan
 
 
-def score_give_n(trials: pd.DataFrame | str | os.PathLike[str]) -> Scores:
+def score_give_n(
+    trials: Source,
+    *,
+    columns: Columns | None = None,
+    task: str | Sequence[str] | None = None,
+    encoding: str = "utf-8-sig",
+) -> Scores:
     """Knower levels, error spread and scalar variability, from requests and what was given.
 
     A subject knows n if they give n on at least two thirds of the requests for n, and if at least
     two thirds of the times that they give n, it was n that was asked for. Their level is the
     highest n known with no failure below it. A number that they were never asked for is no failure.
+    One who was never asked for 1, and fails their lowest request, has an unknown level.
+
+    Blank trials and rows of other tasks are left out, and an id that several studies use is a
+    subject in each. One warning reports all of this.
 
     Args:
-        trials: a table with one trial a row and the columns `subject`, `asked` and `given`, or the
-            path of such a CSV.
+        trials: a table with one trial a row and the columns `subject`, `asked` and `given`: a
+            DataFrame, or the path of a CSV or .xlsx file.
+        columns: your column for any of those three, or for `study`, `task` or `session`, as in
+            `{"subject": "Code", "study": ["Lab", "Year"]}`. None ignores one of the last three.
+        task: which of the tasks in the `task` column to score. By default, those named like Give-N.
+        encoding: a CSV's, such as "cp1252".
     """
-    if isinstance(trials, str | os.PathLike):
-        trials = _read(Path(trials).expanduser())
-    table = _checked(trials).eval("error = given - asked").eval("hit = error == 0")
+    read, left_out, notes = read_trials(trials, GIVE_N, columns, task, encoding)
+    table = read.cells[["subject"]].assign(
+        asked=read.numbers("asked", 1), given=read.numbers("given")
+    )
+    table = table.eval("error = given - asked").eval("hit = error == 0")
     each = table.groupby("subject", sort=False, observed=True)
     subjects = each.agg(trials=("hit", "size"), exact=("hit", "mean"), spread=("error", "std"))
-    subjects.insert(0, "level", [_knower_level(rows) for _, rows in each])
+    levels = [_knower_level(rows) for _, rows in each]
+    kind = "Int64" if None in levels else "int64"
+    subjects.insert(0, "level", pd.Series(levels, subjects.index, kind))
+    if len(unknown := subjects.index[subjects["level"].isna()]):
+        notes.append(
+            f"{len(unknown):,} subject(s) were never asked for 1 and failed their lowest request, "
+            f"so their level is unknown: {some(unknown)}."
+        )
+    if notes:
+        warnings.warn("\n".join([f"In {read.name}:", *notes]), stacklevel=2)
 
-    table["level"] = table["subject"].map(subjects["level"]).astype(int).clip(upper=TOP)
+    table["level"] = subjects["level"].clip(upper=TOP).array[each.ngroup().to_numpy()]
     summary = summarise(table, ["level", "asked"])
-    slopes = {level: variability(rows)._asdict() for level, rows in summary.groupby("level")}
-    return Scores(subjects, summary, pd.DataFrame.from_dict(slopes, "index").rename_axis("level"))
+    by_level = summary.groupby("level", dropna=False)
+    slopes = pd.DataFrame([variability(rows) for _, rows in by_level], by_level.size().index)
+    return Scores(subjects, summary, slopes, left_out=left_out)
 
 
 def as_subjects(table: pd.DataFrame, repeats: int = 3) -> pd.DataFrame:
@@ -140,6 +163,7 @@ def as_subjects(table: pd.DataFrame, repeats: int = 3) -> pd.DataFrame:
     Levels depend on the number of trials, so a model needs as few as a child gets. `given` is the
     count of objects. Samples left over from the last whole subject are not used.
     """
+    _need("table", table, "asked", "objects")
     repeats = checks.whole("repeats", repeats, 1)
     turn, fewest = table.groupby("asked").cumcount(), table["asked"].value_counts().min()
     if fewest < repeats:
@@ -147,11 +171,13 @@ def as_subjects(table: pd.DataFrame, repeats: int = 3) -> pd.DataFrame:
             f"A subject needs {repeats} samples of each number, and there are {fewest}."
         )
     dealt = table.assign(subject=turn // repeats, given=table["objects"])
-    return dealt.loc[dealt["subject"] < fewest // repeats, list(ROLES)]
+    return dealt.loc[dealt["subject"] < fewest // repeats, COLUMNS]
 
 
 def snapshot_subjects(run: str) -> pd.DataFrame:
     """The subjects of each shipped snapshot of a run, with the `images` that it had seen."""
+    if not isinstance(run, str):
+        raise TypeError(f"run must be a shipped run's name, not {type(run).__name__}.")
     snapshots = tables.samples(run, "snapshots").groupby("images")
     trials = pd.concat(as_subjects(rows).assign(images=seen) for seen, rows in snapshots)
     names = f"{run}, " + trials["images"].astype(str) + ", " + trials["subject"].astype(str)

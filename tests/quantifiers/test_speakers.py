@@ -50,7 +50,7 @@ def test_both_layouts_give_the_choices(tmp_path):
     [
         (TIDY.iloc[1:], "no share for 'none' at"),
         (TIDY.replace("few", "a few"), "'a few' is not one of"),
-        (TIDY.rename(columns={"share": "p"}), "must name the columns"),
+        (TIDY.rename(columns={"share": "p"}), "no column for the share"),
         (TIDY.assign(share=TIDY["share"] * 100), "at 0:1 must be 0 to 1 and sum to 1"),
         (pd.concat([TIDY, TIDY.iloc[:1]]), "duplicate"),
     ],
