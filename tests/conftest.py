@@ -13,8 +13,8 @@ def dots():
 def rough_model():
     """Builds a model whose every weight matters: no zero bias, no unit gain, sharp attention."""
 
-    def build(size="S", seed=0):
-        model = numlib.PixelTransformer(size, init="random", seed=seed)
+    def build(size="S", seed=0, **options):
+        model = numlib.PixelTransformer(size, init="random", seed=seed, **options)
         noise = torch.Generator().manual_seed(seed)
         with torch.no_grad():
             for weight in model.parameters():

@@ -1,5 +1,6 @@
 """The kernels against the plain PyTorch model."""
 
+import os
 import subprocess
 import sys
 
@@ -9,9 +10,11 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib.models import backend
+from numlib.models.engine import mode, seeded
 
 pytest.importorskip("numba")
+pytestmark = pytest.mark.filterwarnings("error:This model runs through its own forward")
+CPU = torch.device("cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -19,20 +22,40 @@ def kernels_on(monkeypatch):
     monkeypatch.delenv("NUMLIB_BACKEND", raising=False)
 
 
-@pytest.mark.parametrize("name", ["S", "M", "L", "uniform"])
-def test_logits_loss_and_every_gradient(name, rough_model, dots):
-    model = numlib.load_model(name) if name == "uniform" else rough_model(name)
-    assert backend.kernels_for(model)
+def loss_of(model, images, starts):
+    return model.engine().loss(images, starts, torch.ones(images.shape))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("S", {}),
+        ("M", {}),
+        ("L", {"layers": 3}),
+        ("uniform", None),
+        ("M", {"layers": 2, "heads": 4, "width": 48, "hidden": 37, "last_norm": True}),
+        ("M", {"layers": 2, "dropout": 0.1, "last_norm": True}),
+        ("S", {"layers": 1, "dropout": 0.6}),
+    ],
+    ids=str,
+)
+def test_logits_loss_and_every_gradient(name, options, rough_model, dots):
+    model = numlib.load_model(name) if options is None else rough_model(name, **options)
     images = torch.tensor(dots.images[[2, 7]])
-    logits = backend.logits(model, images, model.starts[[2, 7]])
-    loss = backend.loss(model, images, model.starts[[2, 7]])
+    logits = model.engine().logits(images, model.starts[[2, 7]])
+    with mode(model, training=True), seeded(5, CPU):
+        loss = loss_of(model, images, model.starts[[2, 7]])
     gradients = torch.autograd.grad(3 * loss, list(model.parameters()))
 
     model.double()
-    true_logits = model(images, model.starts[[2, 7]])
-    true_loss = F.cross_entropy(true_logits.flatten(0, 1), images.flatten().long())
+    with torch.no_grad():
+        true_logits = model(images, model.starts[[2, 7]])
+    with mode(model, training=True), seeded(5, CPU):  # the same masks
+        dropped = model(images, model.starts[[2, 7]])
+    true_loss = F.cross_entropy(dropped.flatten(0, 1), images.flatten().long())
     (3 * true_loss).backward()
-    torch.testing.assert_close(logits.double(), true_logits.detach(), atol=1e-3, rtol=0)
+    assert torch.allclose(dropped, true_logits) == (not model.layers[0].dropout)
+    torch.testing.assert_close(logits.double(), true_logits, atol=1e-3, rtol=0)
     assert loss.item() == pytest.approx(true_loss.item(), rel=1e-5)
     for ours, (label, weight) in zip(gradients, model.named_parameters(), strict=True):
         assert (ours - weight.grad).norm() < 2e-3 * weight.grad.norm(), label
@@ -44,7 +67,7 @@ def test_attention_survives_huge_scores(rough_model, dots):
     with torch.no_grad():
         model.layers[0].qkv.weight[:32] *= 8  # scores in the hundreds, which overflow a bare exp
         expected = model(images, model.starts[:1])
-    actual = backend.logits(model, images, model.starts[:1])
+    actual = model.engine().logits(images, model.starts[:1])
     torch.testing.assert_close(actual, expected, atol=2e-3, rtol=0)
 
 
@@ -53,7 +76,7 @@ def test_results_do_not_depend_on_the_thread_count(rough_model, dots):
     try:
         for threads in (1, 3):
             torch.set_num_threads(threads)
-            loss = backend.loss(model, torch.tensor(dots.images[:3]), model.starts[:3])
+            loss = loss_of(model, torch.tensor(dots.images[:3]), model.starts[:3])
             (gradient,) = torch.autograd.grad(loss, model.layers[0].qkv.weight)
             results.append((gradient.numpy(), numlib.generate(model, 2, 3)))
     finally:
@@ -61,15 +84,15 @@ def test_results_do_not_depend_on_the_thread_count(rough_model, dots):
     np.testing.assert_equal(*results)
 
 
-def test_a_changed_model_goes_through_its_own_forward(rough_model, dots):
-    class Blind(numlib.PixelTransformer):
-        def forward(self, images, starts):
-            return 0 * super().forward(images, starts)
-
-    hooked = rough_model()
-    hooked.head.register_forward_hook(lambda module, inputs, output: 0 * output)
-    for model in (Blind("S"), hooked):
-        assert numlib.nll(model, dots[:1]) == pytest.approx(np.log(16))
+def test_with_nowhere_to_keep_a_cache_a_kernel_still_compiles(tmp_path):
+    # Plain files stand in for folders that cannot be written, since root can write anywhere.
+    for name in ("__pycache__", "home"):
+        (tmp_path / name).touch()
+    source = "from numlib.models.kernels.lanes import kernel\nprint(kernel(lambda x: x + 1)(2))"
+    (tmp_path / "add.py").write_text(source, "utf-8")
+    env = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "home"))
+    env.pop("NUMBA_CACHE_DIR", None)
+    assert subprocess.check_output([sys.executable, tmp_path / "add.py"], env=env).strip() == b"3"
 
 
 def test_everything_works_without_numba_or_plotting():
@@ -77,7 +100,7 @@ def test_everything_works_without_numba_or_plotting():
 import sys
 sys.modules.update(dict.fromkeys(["numba", "matplotlib", "IPython", "papermill", "sklearn"]))
 import numlib
-model, data = numlib.PixelTransformer("S"), numlib.make_dataset(size=2)
+model, data = numlib.PixelTransformer("S", layers=1), numlib.make_dataset(size=2)
 before = numlib.nll(model, data)
 numlib.train(model, data, 4)
 assert numlib.nll(model, data) < before

@@ -6,7 +6,8 @@ import torch
 from torch.nn import functional as F
 
 import numlib
-from numlib.models import backend
+
+pytestmark = pytest.mark.filterwarnings("error:This model runs through its own forward")
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_no_pixel_sees_itself_or_a_later_one(tallier, dots, place):
 def test_each_sampler_draws_from_the_probabilities_of_forward(tallier, choice, monkeypatch):
     monkeypatch.setenv("NUMLIB_BACKEND", choice)
     draws = np.random.default_rng(0).random((2, 1024))
-    drawn = backend.sample(tallier, tallier.start_token(9), draws, np.zeros((2, 0), np.uint8))
+    drawn = numlib.generate(tallier, 9, 2, seed=0).reshape(2, -1)
     assert 0.02 < (drawn > 0).mean() < 0.98
     with torch.no_grad():
         shares = tallier(torch.tensor(drawn), torch.tensor([9, 9])).softmax(-1).cumsum(-1).numpy()
@@ -60,7 +61,7 @@ def test_the_weighted_loss_and_its_gradients(tallier, dots, choice, monkeypatch)
     images, weights = torch.tensor(dots.images[1:3]), tallier.parameters()
     free, starts = [w for w in weights if w.requires_grad], tallier.starts[1:3]
     emphasis = torch.rand(2, 32, 32, generator=torch.Generator().manual_seed(0))
-    loss = backend.loss(tallier, images, starts, emphasis)
+    loss = tallier.engine().loss(images, starts, emphasis)
     log_p = tallier(images, starts).log_softmax(-1) * F.one_hot(images.flatten(1).long(), 16)
     plain = -(log_p.sum(-1) * emphasis.flatten(1)).mean()
     assert loss.item() == pytest.approx(plain.item(), rel=1e-5)

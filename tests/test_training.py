@@ -144,6 +144,7 @@ def test_a_finished_run_is_not_repeated_and_another_is_refused(dots, tmp_path):
         ((small(), dots, 4), {"recipe": numlib.Recipe(rate=0.1)}, "recipe"),
         ((small(seed=1), dots, 4), {}, "model"),
         ((trained_otherwise, dots, 4), {}, "model"),
+        ((small(dropout=0.1), dots, 4), {}, "model"),
     ]:
         with pytest.raises(ValueError, match=f"different {cause},"):
             numlib.train(*arguments, checkpoint=path, **options)
@@ -205,10 +206,56 @@ def test_bad_requests_name_their_cause(call, message, dots):
         call(dots)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_is_borrowed_and_the_model_comes_home(dots, tmp_path):
-    model, devices = small(), set()
-    options = {"checkpoint": tmp_path / "state", "validation": dots}
-    numlib.train(model, dots, 8, watch=lambda m, _: devices.add(m.starts.device.type), **options)
-    assert devices == {"cuda"} and model.starts.is_cpu
-    assert numlib.generate(model, 1, 2).shape == (2, 32, 32)
+def interrupted(model, data, path, monkeypatch, steps=3):
+    """Stop a run of 32 images between two saves, as Ctrl-C would."""
+    step, left = training.Optimiser.step, iter(range(steps))
+
+    def stopping(*arguments):
+        step(*arguments)
+        if next(left) == steps - 1:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training.Optimiser, "step", stopping)
+        numlib.train(model, data, 32, checkpoint=path)
+    return model
+
+
+def test_a_checkpoint_resumes_over_its_runs_weights_and_no_others(dots, tmp_path, monkeypatch):
+    path, kept, unbroken = tmp_path / "state", tmp_path / "kept", small(layers=1, dropout=0.2)
+    numlib.train(unbroken, dots, 32)
+    stopped = interrupted(small(layers=1, dropout=0.2), dots, path, monkeypatch)
+    numlib.save_model(stopped, kept)
+    content = path.read_bytes()
+    assert not same_weights(stopped, numlib.load_model(path))
+
+    for make in (lambda: small(layers=1, dropout=0.2), lambda: numlib.load_model(kept)):
+        lesioned = make()
+        lesioned.layers[0].mix.weight.data[:, :8] = 0
+        with pytest.raises(ValueError, match="different model weights"):
+            numlib.train(lesioned, dots, 32, checkpoint=path)
+        assert not lesioned.layers[0].mix.weight[:, :8].any() and path.read_bytes() == content
+
+    rounded = small(layers=1, dropout=0.2)  # as another processor would make it
+    rounded.positions.data *= 1 + 2e-7
+    for model in (rounded, stopped, numlib.load_model(kept), numlib.load_model(path)):
+        path.write_bytes(content)
+        numlib.train(model, dots, 32, checkpoint=path)
+        assert same_weights(model, unbroken)
+
+
+def test_a_gpu_is_not_used_unasked(dots, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)  # but any use of it would fail
+    model = small(layers=1)
+    assert numlib.generate(model, 1, 1).shape == (1, 32, 32)
+    assert numlib.nll(model, dots[:1]) == pytest.approx(np.log(16), abs=0.5)
+
+
+@pytest.mark.skipif(not torch.accelerator.is_available(), reason="needs a GPU")
+def test_a_model_runs_on_the_gpu_that_it_was_put_on(dots, tmp_path):
+    model = small(dropout=0.1).to(torch.accelerator.current_accelerator())
+    numlib.train(model, dots, 8, checkpoint=tmp_path / "state", validation=dots)
+    assert not model.starts.is_cpu
+    on_cpu = numlib.load_model(tmp_path / "state")
+    assert numlib.nll(model, dots) == pytest.approx(numlib.nll(on_cpu, dots), rel=1e-3)
+    assert (numlib.generate(model, 1, 2) == numlib.generate(on_cpu, 1, 2))[:, :2].all()

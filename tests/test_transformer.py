@@ -3,6 +3,8 @@ import torch
 from torch import nn
 
 import numlib
+from numlib.models.dropout import drop
+from numlib.models.engine import seeded
 
 
 @pytest.mark.parametrize("init", ["waves", "random"])
@@ -11,18 +13,35 @@ def test_parameter_counts(size, count, init):
     assert sum(p.numel() for p in numlib.PixelTransformer(size, init=init).parameters()) == count
 
 
-@pytest.mark.parametrize("size", "SML")
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [
+        *((size, {}) for size in "SML"),
+        ("M", {"layers": 3, "heads": 3, "width": 21, "hidden": 5, "activation": "gelu"}),
+        ("S", {"last_norm": True, "dropout": 0.3}),
+    ],
+    ids=str,
+)
 @torch.no_grad()
-def test_agrees_with_pytorchs_encoder(size, rough_model, dots):
-    model, images = rough_model(size), torch.tensor(dots.images[-1:])
+def test_agrees_with_pytorchs_encoder(size, options, rough_model, dots):
+    model, images = rough_model(size, **options), torch.tensor(dots.images[-1:])
     shape = model.shape
     stock = nn.TransformerEncoder(
-        nn.TransformerEncoderLayer(shape.width, shape.heads, shape.hidden, 0, batch_first=True),
+        nn.TransformerEncoderLayer(
+            shape.width,
+            shape.heads,
+            shape.hidden,
+            0,
+            options.get("activation", "relu"),
+            batch_first=True,
+        ),
         shape.layers,
+        nn.LayerNorm(shape.width) if "last_norm" in options else None,
+        enable_nested_tensor=False,
     )
     names = {"qkv.": "self_attn.in_proj_", "mix.": "self_attn.out_proj."}
-    names |= {"up.": "linear1.", "down.": "linear2."}
-    weights = {k: v for k, v in model.state_dict().items() if k.startswith("layers.")}
+    names |= {"up.": "linear1.", "down.": "linear2.", "last_norm.": "norm."}
+    weights = {k: v for k, v in model.state_dict().items() if k.startswith(("layers.", "last_"))}
     for ours, theirs in names.items():
         weights = {key.replace(ours, theirs): value for key, value in weights.items()}
     stock.load_state_dict(weights)
@@ -42,6 +61,34 @@ def test_a_pixel_changes_only_later_predictions(pixel, rough_model, dots):
     torch.testing.assert_close(before, model(images, model.starts[[7, 7]])[0])
     torch.testing.assert_close(before[: pixel + 1], after[: pixel + 1])
     assert not torch.allclose(before[pixel + 1], after[pixel + 1])
+
+
+@pytest.mark.parametrize("width", [2, 12, 24, 100])
+def test_waves_fit_any_width(width):
+    model = numlib.PixelTransformer(width=width, layers=1)
+    assert model(torch.zeros(1, 5), torch.tensor([1])).isfinite().all()
+    assert model.positions.shape == (1024, width)
+
+
+def test_the_authors_model_has_their_parameters_and_identical_layers():
+    model = numlib.PixelTransformer("M", range(9), "copied", dropout=0.1, last_norm=True)
+    assert sum(p.numel() for p in model.parameters()) == 135_792  # with their unused ninth start
+    first, last = model.layers[0], model.layers[-1]
+    torch.testing.assert_close(first.state_dict(), last.state_dict(), atol=0, rtol=0)
+    assert first.up.weight.data_ptr() != last.up.weight.data_ptr()
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_dropout_is_like_independent_coins(share):
+    with seeded(0, torch.device("cpu")):
+        out = drop(torch.ones(2, 1024, 1024), share)
+    assert out.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
+    z = ((out == 0).double() - share) / (share * (1 - share)) ** 0.5
+    others = [z.roll(lag, axis) for axis in (1, 2) for lag in (1, 2, 16, 32, 512)]
+    for product in (z, z[0] * z[1], *(z * other for other in others)):
+        assert abs(product.mean()) < 4.5 / product.numel() ** 0.5
+    for axis in (1, 2):  # no query or key is dropped more than chance has it
+        assert z.mean(axis).std() == pytest.approx(1 / 32, rel=0.07)
 
 
 def test_the_seed_alone_fixes_the_weights():
@@ -77,6 +124,11 @@ def test_editing_a_start_token_leaves_the_model_alone():
     [
         (lambda m: numlib.PixelTransformer("XL"), "Unknown size 'XL'"),
         (lambda m: numlib.PixelTransformer(init="sine"), "Unknown init"),
+        (lambda m: numlib.PixelTransformer(heads=3), "width 32 cannot be split evenly among 3"),
+        (lambda m: numlib.PixelTransformer(layers=0), "layers must be at least 1"),
+        (lambda m: numlib.PixelTransformer(width=2_048), "The limit is"),
+        (lambda m: numlib.PixelTransformer(dropout=1), "dropout must be below 1"),
+        (lambda m: numlib.PixelTransformer(activation="GELU"), "Unknown activation"),
         (lambda m: m.start_token(4), r"1, 3, 5 and has no .* 4.\n.*interpolate\(model, 4\)"),
         (lambda m: m.start_token(6), "extrapolate"),
         (lambda m: m.start_token(-1), "at least 0"),

@@ -10,6 +10,7 @@ from typing import Any
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 FORMAT = 1
@@ -39,14 +40,20 @@ def digest(tensors: Mapping[str, Tensor]) -> str:
     """A short hash of named tensors, by which tables name the weights they were made from."""
     sha = hashlib.sha256()
     for name in sorted(tensors):
-        sha.update(name.encode() + tensors[name].detach().cpu().numpy().tobytes())
+        content = tensors[name].detach().cpu().reshape(-1).view(torch.uint8)
+        sha.update(name.encode() + content.numpy().tobytes())
     return sha.hexdigest()[:16]
 
 
 def write(path: FilePath, kind: str, tensors: Mapping[str, Tensor], **settings: Any) -> None:
-    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    # Copies, because safetensors refuses tensors that share their memory.
+    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     header = {"format": FORMAT, "kind": kind, "sha256": digest(tensors), **settings}
     content = safetensors.torch.save(tensors, {"numlib": json.dumps(header)})
+    if len(content) > MAX_BYTES:
+        raise ValueError(
+            f"{path} would be over the limit of {MAX_BYTES >> 20} MB for a checkpoint."
+        )
     write_atomically(Path(path).expanduser(), content)
 
 

@@ -1,29 +1,29 @@
-"""The one place that chooses between the CPU kernels and PyTorch."""
+"""Let the CPU kernels stand in for a Transformer's `forward`, where they are shown to equal it."""
 
-import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from operator import attrgetter
 from types import ModuleType
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from numlib import checks
-from numlib.checks import LEVELS, PIXELS
-from numlib.models import tally
-from numlib.models.transformer import Layer, PixelTransformer
+from numlib.models import cache as key_value_cache
+from numlib.models import edits, packing
+from numlib.models.engine import Engine, seeded
+from numlib.models.packing import Unfit
 
-HEAD_WIDTH = 16  # of the kernels
+_told: WeakSet[Any] = WeakSet()
 
 
 @cache
-def _import_kernels() -> ModuleType | None:
+def _kernels() -> ModuleType | None:
     try:
         import numba  # noqa: F401
     except ImportError:
@@ -33,100 +33,110 @@ def _import_kernels() -> ModuleType | None:
     return api
 
 
-def kernels_for(model: PixelTransformer) -> ModuleType | None:
-    """The kernels, if they compute the same function as this model's `forward`."""
-    choice = os.environ.get("NUMLIB_BACKEND", "auto")
-    checks.one_of("NUMLIB_BACKEND", choice, ("auto", "torch"))
-    # The kernels read the weights directly, so they would miss a subclass's changes or a hook.
-    plain = (
-        type(model) in (PixelTransformer, tally.TallyTransformer)
-        and all(type(layer) is Layer for layer in model.layers)
-        and not any(part._forward_hooks or part._forward_pre_hooks for part in model.modules())
-    )
-    covered = plain and model.starts.is_cpu and model.starts.dtype == torch.float32
-    return _import_kernels() if covered and choice == "auto" else None
+def _inkiest(images: Tensor) -> slice:
+    row = int(images.flatten(1).count_nonzero(1).argmax())
+    return slice(row, row + 1)
 
 
-@contextmanager
-def on_best_device(model: torch.nn.Module) -> Iterator[torch.device]:
-    """Lend a CPU model to the GPU, if there is one. A model placed elsewhere stays there."""
-    home = next(model.parameters()).device
-    device = torch.device("cuda") if home.type == "cpu" and torch.cuda.is_available() else home
-    model.to(device)
-    try:
-        yield device
-    finally:
-        model.to(home)
+class Accelerated(Engine):
+    """Tries the kernels. Once they have failed it, `forward` does the rest of the job."""
 
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        choice = os.environ.get("NUMLIB_BACKEND", "auto")
+        checks.one_of("NUMLIB_BACKEND", choice, ("auto", "torch"))
+        self.fast = choice == "auto" and model.starts.is_cpu
+        self.seen = self.due = 0
 
-def _weights(model: PixelTransformer, kernels: ModuleType) -> Any:
-    """The model's weights as the kernels want them. Gradients flow back through this."""
-    parts = ("qkv", "mix", "norm1", "up", "down", "norm2")
-    getters = [attrgetter(f"{part}.{kind}") for part in parts for kind in ("weight", "bias")]
-    qkv, bias, mix, *rest = (torch.stack([get(layer) for layer in model.layers]) for get in getters)
+    def _by_kernels(self, work: Callable[[Any], Tensor]) -> Tensor | None:
+        if not self.fast:
+            return None
+        try:
+            if (kernels := _kernels()) is None:
+                raise Unfit("Numba is not installed")
+            if edit := edits.find(self.model):
+                raise Unfit(edit)
+            return work(kernels)
+        except Unfit as reason:
+            self.fast = False
+            if self.model not in _told:
+                _told.add(self.model)
+                warnings.warn(
+                    f"This model runs through its own forward, which is slower than numlib's "
+                    f"kernels, because {reason}. The results are the model's own.",
+                    stacklevel=2,
+                )
+            return None
 
-    # Narrow heads are padded with zeros, and queries are scaled to give scores in bits.
-    narrow = model.shape.width // model.shape.heads
-    padding = HEAD_WIDTH - narrow
-    scale = torch.tensor([math.log2(math.e) / math.sqrt(narrow), 1, 1]).view(3, 1, 1, 1)
-    qkv, bias = (
-        F.pad(x.unflatten(1, (3, -1, narrow)) * scale, (0, 0, 0, padding)).flatten(1, 3)
-        for x in (qkv, bias[..., None])
-    )
-    mix = F.pad(mix.unflatten(2, (-1, narrow)), (0, padding)).flatten(2)
-    head = model.head.weight[None], model.head.bias[None]
-    return kernels.Weights(qkv, bias[..., 0], mix, *rest, *head)
+    def _check_is_due(self, images: int) -> bool:
+        """First, and then ever more rarely: an edit may begin to act as the weights grow."""
+        due = self.seen >= self.due
+        if due:
+            self.due = self.seen + min(max(self.seen, 256), 4_096)
+        self.seen += images
+        return due
 
+    def _check_logits(self, logits: Tensor, images: Tensor, starts: Tensor) -> None:
+        one = _inkiest(images)
+        true = super().logits(images[one], starts[one])
+        # The shipped models' rounding stays under a tenth of either bound.
+        gap = (logits[one] - true).abs() / true.abs().mean().clamp(min=0.01)
+        if not (gap.max() < 1e-3 and gap.mean() < 5e-5):
+            raise Unfit("it gives other logits than the paper's model with these weights")
 
-@torch.no_grad()
-def logits(model: PixelTransformer, images: Tensor, starts: Tensor) -> Tensor:
-    """What `model(images, starts)` gives for whole images, without a gradient."""
-    if kernels := kernels_for(model):
-        return kernels.logits(_weights(model, kernels), model.embed(images, starts))
-    return model(images, starts)
+    @torch.no_grad()
+    def logits(self, images: Tensor, starts: Tensor) -> Tensor:
+        def work(kernels: Any) -> Tensor:
+            weights = packing.weights(self.model)
+            logits = kernels.logits(weights, packing.inputs(self.model, images, starts))
+            if self._check_is_due(len(images)):
+                self._check_logits(logits, images, starts)
+            return logits
 
+        logits = self._by_kernels(work)
+        return super().logits(images, starts) if logits is None else logits
 
-def loss(
-    model: PixelTransformer, images: Tensor, starts: Tensor, emphasis: Tensor | None = None
-) -> Tensor:
-    """Equation 4 in nats per pixel, ready for `backward`. `emphasis` weighs each pixel."""
-    levels = images.flatten(1)
-    emphasis = model.starts.new_ones(levels.shape) if emphasis is None else emphasis.flatten(1)
-    if kernels := kernels_for(model):
-        return kernels.loss(_weights(model, kernels), model.embed(images, starts), levels, emphasis)
-    surprise = F.cross_entropy(model(images, starts).mT, levels.long(), reduction="none")
-    return (emphasis * surprise).mean()
+    def _kernel_loss(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> Tensor:
+        kernels: Any = _kernels()
+        weights, inputs = packing.weights(self.model), packing.inputs(self.model, images, starts)
+        dropout = packing.dropout(self.model, len(images))
+        return kernels.loss(weights, inputs, images.flatten(1), emphasis.flatten(1), *dropout)
 
+    def _check_gradients(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> None:
+        """Logits alone would miss a `detach`, or a new weight that begins at zero."""
+        one, free = _inkiest(images), [w for w in self.model.parameters() if w.requires_grad]
+        found = []
+        for compute in (self._kernel_loss, super().loss):
+            with seeded(0, starts.device):  # the same dropout for both
+                loss = compute(images[one], starts[one], emphasis[one])
+            if not loss.requires_grad:
+                raise Unfit("its loss has no gradient")
+            slopes = torch.autograd.grad(loss, free, retain_graph=True, materialize_grads=True)
+            found.append([loss.detach(), *slopes])
+        floor = 1e-4 * torch.stack([slope.norm() for slope in found[1][1:]]).norm()
+        for index, (fast, true) in enumerate(zip(*found, strict=True)):
+            if (fast - true).norm() > (0.01 * true.norm() + floor if index else 1e-4 * true + 1e-6):
+                raise Unfit("it has another loss or gradient than the paper's model")
 
-@torch.no_grad()
-def sample(
-    model: PixelTransformer, start: Tensor, draws: np.ndarray, given: np.ndarray
-) -> np.ndarray:
-    """Equation 13: levels (samples, 1024), from as many uniform draws. `given` begins them."""
-    if kernels := kernels_for(model):
-        weights, counting = _weights(model, kernels), None
-        if isinstance(model, tally.TallyTransformer):
-            fixed = torch.tensor(tally.WINDOW), torch.tensor(tally.CONTRAST)
-            counting = kernels.Tally(*fixed, *model.detector.parameters(), model.debt)
-        return kernels.sample(weights, start, model.pixels, model.positions, counting, draws, given)
-    return _sample_with_cache(model, start, draws, given)
+    def loss(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> Tensor:
+        def work(_: Any) -> Tensor:
+            if self._check_is_due(len(images)):
+                self._check_gradients(images, starts, emphasis)
+            return self._kernel_loss(images, starts, emphasis)
 
+        loss = self._by_kernels(work)
+        return super().loss(images, starts, emphasis) if loss is None else loss
 
-def _sample_with_cache(
-    model: PixelTransformer, start: Tensor, draws: np.ndarray, given: np.ndarray
-) -> np.ndarray:
-    shape, count = model.shape, len(draws)
-    layers: Any = model.layers
-    cache = start.new_empty(len(layers), 2, count, shape.heads, PIXELS, shape.width // shape.heads)
-    thresholds = torch.from_numpy(draws).float().to(start.device)
-    fixed = torch.tensor(given, device=start.device).long()
-    levels = fixed.new_zeros(count, PIXELS)
-    for i, h in enumerate(model.embed_in_turn(levels, start.expand(count, -1))):
-        for layer, memory in zip(layers, cache, strict=True):
-            qkv = layer.project(h)
-            memory[..., i : i + 1, :] = qkv[1:]
-            keys, values = memory[..., : i + 1, :]
-            h = layer.combine(h, F.scaled_dot_product_attention(qkv[0], keys, values))
-        passed = model.head(h[:, 0]).softmax(-1).cumsum(-1) <= thresholds[:, i, None]
-        levels[:, i] = fixed[:, i] if i < fixed.shape[1] else passed.sum(-1).clamp(max=LEVELS - 1)
-    return levels.to("cpu", torch.uint8).numpy()
+    @torch.no_grad()
+    def sample(self, start: Tensor, draws: np.ndarray, images: np.ndarray, given: int) -> None:
+        def work(kernels: Any) -> Tensor:
+            weights, tables = packing.weights(self.model), packing.tables(self.model, start)
+            logits = kernels.sample(weights, tables, draws, images.reshape(draws.shape), given)
+            self._check_logits(logits, torch.from_numpy(images), start.repeat(len(images), 1))
+            return logits
+
+        if self._by_kernels(work) is None:
+            # An edit may need whole images. If it is simply broken, the next line says so.
+            with suppress(Exception):
+                key_value_cache.guess(self.model, start, draws, images, given)
+            super().sample(start, draws, images, given)

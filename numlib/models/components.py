@@ -9,12 +9,14 @@ from scipy import stats
 from sklearn.decomposition import PCA
 from torch import Tensor
 
-from numlib.models.transformer import PixelTransformer
+from numlib.models import base
+from numlib.models.base import Model
 
 SHUFFLES = 40_320  # every order of eight points
 
 
-def _fit(model: PixelTransformer, components: int) -> tuple[PCA, np.ndarray]:
+def _fit(model: Model, components: int) -> tuple[PCA, np.ndarray]:
+    base.check(model)
     if len(model.numerosities) <= components:
         raise ValueError(f"{components} components need at least {components + 1} start vectors.")
     starts = model.starts.detach().cpu().double().numpy()
@@ -22,7 +24,7 @@ def _fit(model: PixelTransformer, components: int) -> tuple[PCA, np.ndarray]:
     return pca, pca.transform(starts)
 
 
-def project(model: PixelTransformer) -> tuple[np.ndarray, np.ndarray]:
+def project(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """The start vectors on two components, (n, 2), and each component's share of the variance.
 
     A component's sign is arbitrary. Here PC1 rises with number and PC2 is high at the ends.
@@ -32,7 +34,7 @@ def project(model: PixelTransformer) -> tuple[np.ndarray, np.ndarray]:
     return points * signs, pca.explained_variance_ratio_
 
 
-def reduce(model: PixelTransformer, components: int) -> dict[int, Tensor]:
+def reduce(model: Model, components: int) -> dict[int, Tensor]:
     """Each numerosity's start vector, rebuilt from the first components alone."""
     pca, points = _fit(model, components)
     rebuilt = torch.tensor(pca.inverse_transform(points), dtype=torch.float32)

@@ -6,15 +6,15 @@ from torch import Tensor
 
 from numlib import checks
 from numlib.checks import PIXELS, SIDE
-from numlib.models import backend
-from numlib.models.transformer import PixelTransformer
+from numlib.models import base
+from numlib.models.base import Model
+from numlib.models.engine import mode
+from numlib.stimuli.datasets import Dataset
 
 BATCH = 64  # PyTorch's key/value cache takes 5 MB an image at size L
 
 
-def generate(
-    model: PixelTransformer, start: int | Tensor, samples: int = 64, seed: int = 0
-) -> np.ndarray:
+def generate(model: Model, start: int | Tensor, samples: int = 64, seed: int = 0) -> np.ndarray:
     """Sample images by equation 13: temperature 1, nothing truncated, nothing redrawn.
 
     Args:
@@ -31,9 +31,7 @@ def generate(
     return complete(model, start, np.zeros((samples, 0, SIDE), np.uint8), seed)
 
 
-def complete(
-    model: PixelTransformer, start: int | Tensor, tops: ArrayLike, seed: int = 0
-) -> np.ndarray:
+def complete(model: Model, start: int | Tensor, tops: ArrayLike, seed: int = 0) -> np.ndarray:
     """Give the model the first rows of some images, and let it draw the rest as `generate` would.
 
     Args:
@@ -43,7 +41,9 @@ def complete(
     Returns:
         The finished images, uint8 (N, 32, 32).
     """
-    checks.instance("model", model, PixelTransformer)
+    base.check(model)
+    if isinstance(tops, Dataset):
+        raise TypeError("tops must be the first rows of images, such as data.images[:, :16].")
     tops = np.asarray(tops)
     if tops.ndim != 3 or tops.shape[1] > SIDE or tops.shape[2] != SIDE:
         raise ValueError(f"tops must have shape (N, up to 32 rows, 32), not {tops.shape}.")
@@ -51,9 +51,9 @@ def complete(
     vector, rng = model.as_start(start), np.random.default_rng(checks.seed(seed))
     if not all(weight.isfinite().all() for weight in model.parameters()):
         raise ValueError("The model has weights that are NaN or infinite.")
-    with backend.on_best_device(model) as device:
+    engine = model.engine()
+    with mode(model, training=False):
         for first in range(0, len(images), BATCH):
-            batch = images[first : first + BATCH].reshape(-1, PIXELS)  # a view
-            given = batch[:, : tops[0].size]
-            batch[:] = backend.sample(model, vector.to(device), rng.random(batch.shape), given)
+            batch = images[first : first + BATCH]  # a view
+            engine.sample(vector, rng.random((len(batch), PIXELS)), batch, tops[0].size)
     return images

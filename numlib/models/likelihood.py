@@ -13,30 +13,32 @@ from torch.nn import functional as F
 
 from numlib import checks
 from numlib.checks import PIXELS, SIDE
-from numlib.models import backend
-from numlib.models.transformer import PixelTransformer
+from numlib.models import base
+from numlib.models.base import Model
+from numlib.models.engine import mode
 from numlib.stimuli.datasets import Dataset
 
 BATCH = 32
 
 
-def _logits(model: PixelTransformer, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
+def _logits(model: Model, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
     """Batches of logits (batch, 1024, 16) and the levels that they predict (batch, 1024)."""
-    checks.instance("model", model, PixelTransformer)
+    base.check(model)
     checks.instance("data", data, Dataset)
-    rows = model.rows(data.counts)
-    with backend.on_best_device(model) as device:
-        for first in range(0, len(data), BATCH):
-            images = torch.tensor(data.images[first : first + BATCH], device=device)
-            starts = model.starts[rows[first : first + BATCH]]
-            yield backend.logits(model, images, starts).cpu(), images.flatten(1).long().cpu()
+    rows, engine = model.rows(data.counts), model.engine()
+    for first in range(0, len(data), BATCH):
+        images = torch.tensor(data.images[first : first + BATCH])
+        starts = model.starts[rows[first : first + BATCH]].detach()
+        with mode(model, training=False):
+            logits = engine.logits(images.to(starts.device), starts)
+        yield logits.cpu(), images.flatten(1).long()
 
 
 @overload
-def nll(model: PixelTransformer, data: Dataset, per_image: Literal[False] = False) -> float: ...
+def nll(model: Model, data: Dataset, per_image: Literal[False] = False) -> float: ...
 @overload
-def nll(model: PixelTransformer, data: Dataset, per_image: Literal[True]) -> np.ndarray: ...
-def nll(model: PixelTransformer, data: Dataset, per_image: bool = False) -> float | np.ndarray:
+def nll(model: Model, data: Dataset, per_image: Literal[True]) -> np.ndarray: ...
+def nll(model: Model, data: Dataset, per_image: bool = False) -> float | np.ndarray:
     """Equation 4 in nats per pixel: the mean over `data`, or with `per_image` an array (N,)."""
     batches = [
         F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
@@ -49,14 +51,14 @@ def nll(model: PixelTransformer, data: Dataset, per_image: bool = False) -> floa
     return losses if per_image else float(losses.mean())
 
 
-def posterior(model: PixelTransformer, images: ArrayLike) -> pd.DataFrame:
+def posterior(model: Model, images: ArrayLike) -> pd.DataFrame:
     """Read number out of the generator: p(n | image) by Bayes' rule, with all n equally likely.
 
     Returns:
         One row for each of the images (N, 32, 32), and one column for each of the model's
         numerosities. `.idxmax(axis=1)` gives the likeliest.
     """
-    checks.instance("model", model, PixelTransformer)
+    base.check(model)
     images = checks.images(images)
     surprise = [
         PIXELS * nll(model, Dataset(images, np.full(len(images), n)), per_image=True)
@@ -65,7 +67,7 @@ def posterior(model: PixelTransformer, images: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(softmax(-np.transpose(surprise), axis=1), columns=list(model.numerosities))
 
 
-def reconstruct(model: PixelTransformer, data: Dataset) -> np.ndarray:
+def reconstruct(model: Model, data: Dataset) -> np.ndarray:
     """Conditional generation (equation 12): each pixel's likeliest level, given the true past."""
     levels = [logits.argmax(-1).to(torch.uint8) for logits, _ in _logits(model, data)]
     return torch.cat(levels).view(-1, SIDE, SIDE).numpy()

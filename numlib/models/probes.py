@@ -2,15 +2,17 @@
 
 import copy
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional as F
+from torch import Tensor
 
 from numlib import checks
 from numlib.checks import PIXELS, SIDE
-from numlib.models.transformer import PixelTransformer
+from numlib.models.engine import mode
+from numlib.models.transformer import Layer, PixelTransformer
 from numlib.stimuli.datasets import Dataset, draw_dots
 from numlib.stimuli.layouts import Layout
 
@@ -49,13 +51,18 @@ def silenced(model: PixelTransformer, data: Dataset) -> Iterator[tuple[int, int,
 
     The head's output is held at its mean over `data`. Zero would also shift what later layers see.
     """
-    h = model.embed(torch.tensor(data.images), torch.tensor(data.counts))
-    layers: Any = model.layers
-    for index, layer in enumerate(layers):
-        q, k, v = layer.project(h)
-        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
-        h = layer.combine(h, attended)
-        for head, mean in enumerate(attended.mean(dim=(0, 2))):
+    means: dict[int, Tensor] = {}
+    layers = {i: layer for i, layer in enumerate(model.layers) if isinstance(layer, Layer)}
+    with ExitStack() as hooks, mode(model, training=False):
+        for index, layer in layers.items():
+            hooks.enter_context(
+                layer.mix.register_forward_pre_hook(
+                    lambda _, given, i=index: means.update({i: given[0].mean(dim=(0, 1))})
+                )
+            )
+        model(*(torch.tensor(x, device=model.starts.device) for x in (data.images, data.counts)))
+    for index, heads in means.items():
+        for head, mean in enumerate(heads.chunk(layers[index].heads)):
             twin: Any = copy.deepcopy(model)
             mix = twin.layers[index].mix
             columns = mix.weight[:, head * len(mean) : (head + 1) * len(mean)]

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from numlib import checks
-from numlib.models.transformer import PixelTransformer
+from numlib.models.base import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +66,13 @@ class Recipe:
             return 0.1 ** (seen // epoch // 25)
         return min(1, (seen / self.batch + 1) / 50, (1 - seen / budget) / 0.8)
 
-    def emphasis(self, images: Tensor) -> Tensor | None:
+    def emphasis(self, images: Tensor) -> Tensor:
         """Each pixel's weight in the loss: 1 if there is no ink just above or to its left.
 
         It depends on earlier pixels alone, so the best possible model stays the same.
         """
         if not self.onset:
-            return None
+            return torch.ones_like(images, dtype=torch.float32)
         ink = F.pad((images > 0).float()[:, None], (2, 2, 1, 0))
         near = F.conv2d(ink, ink.new_tensor([[[[0, 1, 1, 1, 0], [1, 1, 0, 0, 0]]]]))[:, 0]
         return torch.where(near < 0.5, 1, 1 / (1 + self.onset))
@@ -116,18 +116,23 @@ class Optimiser:
     `torch.optim.Muon` takes one matrix at a time in bfloat16, which most CPUs only emulate.
     """
 
-    def __init__(self, model: PixelTransformer, recipe: Recipe) -> None:
+    def __init__(self, model: Model, recipe: Recipe) -> None:
         self.recipe = recipe
         self.stacks: dict[str, list[Tensor]] = defaultdict(list)  # the same matrix of each layer
+        self.parts: dict[str, int] = {}
         groups: dict[float, list[Tensor]] = defaultdict(list)
-        rates = {"positions": recipe.position_rate, "starts": recipe.start_rate}
         for name, weight in model.named_parameters():
             if not weight.requires_grad:
                 continue
-            if recipe.matrix_rate is not None and name.startswith("layers.") and weight.ndim == 2:
-                self.stacks[name.split(".", 2)[2]].append(weight)
-            else:
-                groups[rates.get(name, recipe.rate)].append(weight)
+            weight.data = weight.data.contiguous()  # fused Adam silently garbles a pruned slice
+            rate, matrix, parts = model.optimiser_group(name, weight)
+            if recipe.matrix_rate is None or matrix is None:
+                groups[getattr(recipe, rate)].append(weight)
+                continue
+            if matrix in self.stacks and self.stacks[matrix][0].shape != weight.shape:
+                matrix = name  # pruned, and so unlike the others
+            self.stacks[matrix].append(weight)
+            self.parts[matrix] = parts
         self.momenta = {
             name: torch.stack(stack).detach() * 0 for name, stack in self.stacks.items()
         }
@@ -144,13 +149,13 @@ class Optimiser:
         self.adam.step()
         rate = (self.recipe.matrix_rate or 0) * pace
         for name, stack in self.stacks.items():
-            gradient = torch.stack([weight.grad for weight in stack])  # type: ignore[misc]
+            gradient = torch.stack([0 * w if w.grad is None else w.grad for w in stack])
             update = gradient.lerp(self.momenta[name].lerp_(gradient, 0.05), 0.95)  # Nesterov
-            if name == "qkv.weight":  # queries, keys and values are three matrices
-                update = update.unflatten(1, (3, -1)).flatten(0, 1)
+            update = update.unflatten(1, (self.parts[name], -1)).flatten(0, 1)
             changes = orthogonalise(update).reshape(gradient.shape)
             for weight, change in zip(stack, changes, strict=True):
-                weight.mul_(1 - 0.02 * rate).sub_(change, alpha=rate)
+                if weight.grad is not None:  # else `forward` passed it by
+                    weight.mul_(1 - 0.02 * rate).sub_(change, alpha=rate)
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"muon/{name}": momentum for name, momentum in self.momenta.items()}

@@ -1,6 +1,7 @@
 """The paper's Transformer with one addition: a running tally of what it has drawn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,7 @@ from torch.nn import functional as F
 
 from numlib import checks
 from numlib.checks import LEVELS, PIXELS, SIDE
+from numlib.models import edits
 from numlib.models.transformer import PixelTransformer
 
 # How far back each pixel of the window lies: this row and the three above, four to either side.
@@ -16,6 +18,7 @@ WINDOW = [back for row in range(4) for back in range(row * SIDE - 4, row * SIDE 
 CONTRAST = [(level / (LEVELS - 1)) ** 0.25 for level in range(LEVELS)]
 
 
+@edits.watch("forward", "embed", "tally", "asked", "_steps", "_code")
 class TallyTransformer(PixelTransformer):
     """Keeps a sum as it draws, and sees the request only as the number that it still owes.
 
@@ -24,14 +27,17 @@ class TallyTransformer(PixelTransformer):
     can be asked for. The arguments are those of `PixelTransformer`.
     """
 
+    mark: ClassVar[dict[str, Any]] = {"tally": True}
+
     def __init__(
         self,
         size: str = "M",
         numerosities: Iterable[int] = range(1, 9),
         init: str = "waves",
         seed: int = 0,
+        **architecture: Any,
     ) -> None:
-        super().__init__(size, numerosities, init, seed)
+        super().__init__(size, numerosities, init, seed, **architecture)
         magnitudes = torch.tensor(self.numerosities)[:, None] * torch.ones(self.shape.width)
         self.starts = nn.Parameter(magnitudes, requires_grad=False)
         with torch.random.fork_rng(devices=[]), torch.no_grad():
@@ -45,14 +51,15 @@ class TallyTransformer(PixelTransformer):
             )
             self.detector[-1].get_parameter("bias").fill_(-3.5)  # a dot has about e^3.5 pixels
             self.debt = nn.Parameter(0.4 * torch.randn(2, self.shape.width))
+        self.eval()
 
-    def _steps(self, levels: Tensor, first: int = 0) -> Tensor:
-        """What each pixel from `first` on adds to the sum. Black adds nothing."""
-        image, pixel = levels[:, first:].nonzero(as_tuple=True)
+    def _steps(self, levels: Tensor) -> Tensor:
+        """What each pixel adds to the sum. Black adds nothing."""
+        image, pixel = levels.nonzero(as_tuple=True)
         ink = F.pad(self.starts.new_tensor(CONTRAST)[levels], (max(WINDOW), 0))
-        places = pixel[:, None] + first + max(WINDOW) - pixel.new_tensor(WINDOW)
+        places = pixel[:, None] + max(WINDOW) - pixel.new_tensor(WINDOW)
         steps = self.detector(ink[image[:, None], places])[:, 0].sigmoid()
-        return steps.new_zeros(levels[:, first:].shape).index_put((image, pixel), steps)
+        return steps.new_zeros(levels.shape).index_put((image, pixel), steps)
 
     def _code(self, owed: Tensor, places: Tensor) -> Tensor:
         """Whether any dots are owed, and how many for the share of the image that is left."""
@@ -73,13 +80,11 @@ class TallyTransformer(PixelTransformer):
         owed = self.asked(starts) - F.pad(self.tally(images)[:, :-1], (1, 0))
         return x + self._code(owed, torch.arange(x.shape[1]))
 
-    def embed_in_turn(self, levels: Tensor, starts: Tensor) -> Iterator[Tensor]:
-        owed = self.asked(starts)
-        for i, x in enumerate(super().embed_in_turn(levels, torch.zeros_like(starts))):
-            yield x + self._code(owed, torch.tensor(i))
-            owed = owed - self._steps(levels[:, : i + 1], i)
+    def sampler_tables(self) -> list[Tensor]:
+        fixed = [self.starts.new_tensor(WINDOW), self.starts.new_tensor(CONTRAST)]
+        return [*super().sampler_tables(), *fixed, *self.detector.parameters(), self.debt]
 
-    def tally_loss(self, images: Tensor, starts: Tensor) -> Tensor:
+    def extra_loss(self, images: Tensor, starts: Tensor) -> Tensor:
         """Owe nothing at the end, and little all along, so that a dot counts once it begins."""
         owed = self.asked(starts) - self.tally(images)
         last = owed[:, -1]

@@ -14,12 +14,12 @@ from torch import Tensor
 from tqdm import tqdm
 
 from numlib import checks
-from numlib.files.storage import FilePath
-from numlib.models import backend, checkpoints
+from numlib.files.storage import FilePath, digest
+from numlib.models import base, checkpoints
+from numlib.models.base import Model
+from numlib.models.engine import mode, seeded
 from numlib.models.likelihood import nll
 from numlib.models.recipes import RECIPES, Optimiser, Recipe
-from numlib.models.tally import TallyTransformer
-from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import Dataset
 
 SAVE_EVERY = 15.0  # seconds
@@ -28,7 +28,7 @@ DEFAULT_BUDGET = 24_000
 
 
 def train(
-    model: PixelTransformer,
+    model: Model,
     data: Dataset,
     budget: int | None = None,
     seed: int = 0,
@@ -37,22 +37,23 @@ def train(
     validation: Dataset | None = None,
     checkpoint: FilePath | None = None,
     progress: bool = True,
-    watch: Callable[[PixelTransformer, int], None] | None = None,
+    watch: Callable[[Model, int], None] | None = None,
 ) -> pd.DataFrame:
     """Train `model` in place. A trained model is fine-tuned.
 
-    The loss is the paper's, unless the recipe sets `onset` or the model keeps a tally.
-    `validation_loss` always is.
+    It trains on the device where the model is. The loss is the paper's, unless the recipe sets
+    `onset` or the model keeps a tally. `validation_loss` always is, and has no dropout.
 
     Args:
         model: it needs a start vector for every count in the data.
         data: the training images.
         budget: images to see in all. By default 24,000; "paper" goes on until it stops itself.
-        seed: fixes the order of the images.
+        seed: fixes the order of the images, and dropout.
         recipe: "fast", "paper" or a `Recipe`.
         validation: scored at each log. "paper" needs it for its stopping rule.
         checkpoint: a file to save to every 15 seconds. If it exists, training resumes from it
-            and ends with the same weights as an unbroken run.
+            and ends with the same weights as an unbroken run. The model must then hold that
+            run's starting weights, or later ones.
         progress: show a progress bar.
         watch: called at each log with the model and the number of images seen.
 
@@ -64,7 +65,7 @@ def train(
         FloatingPointError: the run diverged. The model and the checkpoint keep the last good
             weights.
     """
-    checks.instance("model", model, PixelTransformer)
+    base.check(model)
     checks.instance("data", data, Dataset)
     model.rows(np.unique(data.counts))
     if not any(weight.requires_grad for weight in model.parameters()):
@@ -82,11 +83,16 @@ def train(
     elif recipe.schedule == "linear" or not recipe.patience:
         budget = DEFAULT_BUDGET
     seed = checks.seed(seed)
+    if checkpoint is not None:
+        checkpoints.check_rebuildable(model, "Train it without checkpoint=, and then keep")
 
-    with backend.on_best_device(model), torch.enable_grad():
+    with torch.enable_grad(), mode(model, training=False):
         run = _Run(model, data, validation, recipe, budget, seed, checkpoint)
         with tqdm(total=budget, initial=run.at.seen, unit=" images", disable=not progress) as bar:
-            run.finish(bar, watch)
+            try:
+                run.finish(bar, watch)
+            finally:
+                run.sign()
     return pd.DataFrame(run.at.history).astype({"validation_loss": float})
 
 
@@ -105,7 +111,7 @@ class _Progress:
 class _Run:
     def __init__(
         self,
-        model: PixelTransformer,
+        model: Model,
         data: Dataset,
         validation: Dataset | None,
         recipe: Recipe,
@@ -125,7 +131,9 @@ class _Run:
             "frozen": [name for name, p in model.named_parameters() if not p.requires_grad],
         }
         self.optimiser, self.at = Optimiser(model, recipe), _Progress()
+        self.engine = model.engine()
         self.best: dict[str, Tensor] = {}
+        self.origin = self.weights()  # empty for a run whose checkpoint does not record it
         self.order, self.epoch = np.arange(0), -1
         if self.path and self.path.exists():
             self.resume(self.path)
@@ -142,6 +150,10 @@ class _Run:
                 f"{path} is a saved model with no training state, and training would overwrite "
                 "it. To fine-tune it, load it with load_model and give another checkpoint path."
             )
+        self.origin, self.best = (
+            {k.removeprefix(kind): v for k, v in tensors.items() if k.startswith(kind)}
+            for kind in ("origin/", "best/")
+        )
         # The caller's model may already have finished this very run, in a notebook run twice.
         past = self.model.runs
         just_done = bool(past) and past[-1] | header["settings"] == past[-1]
@@ -149,6 +161,8 @@ class _Run:
         changed = [key for key, value in self.settings.items() if header["settings"][key] != value]
         if checkpoints.describe(saved) != checkpoints.describe(self.model) or not same_past:
             changed.insert(0, "model")
+        elif self.origin and not self.descends_from(saved, just_done):
+            changed.insert(0, "model weights")
         if changed:
             raise ValueError(
                 f"{path} belongs to a run with different {' and '.join(changed)}, so it cannot be "
@@ -157,13 +171,31 @@ class _Run:
         self.model.load_state_dict(saved.state_dict())
         self.model.runs = saved.runs
         self.optimiser.restore(tensors)
-        self.best = {k.removeprefix("best/"): v for k, v in tensors.items() if "best/" in k}
         self.at = _Progress(**header["progress"])
+
+    def descends_from(self, saved: Model, just_done: bool) -> bool:
+        """Whether the caller's weights are this run's first, its saved, or where it stopped."""
+        model, now = self.model, self.weights()
+        stopped_here = just_done or model.unfinished == saved.unfinished
+        if stopped_here and model.descent == [digest(self.origin), digest(now)]:
+            return True
+        # Not by hash: another processor rounds the same initialisation differently.
+        return any(
+            all(torch.allclose(now[k].cpu().float(), v.float(), atol=1e-5) for k, v in past.items())
+            for past in (self.origin, saved.state_dict(), self.best)
+            if past
+        )
+
+    def sign(self) -> None:
+        """Mark the model's present weights as this run's."""
+        self.model.descent = [digest(self.origin), digest(self.model.state_dict())]
 
     def save(self) -> None:
         self.good, self.saved = self.weights(), time.monotonic()
         if self.path:
+            self.sign()
             tensors = self.optimiser.state() | {f"best/{k}": v for k, v in self.best.items()}
+            tensors |= {f"origin/{k}": v for k, v in self.origin.items()}
             checkpoints.write_model(self.model, self.path, tensors, progress=asdict(self.at))
 
     def next_batch(self) -> np.ndarray:
@@ -179,13 +211,15 @@ class _Run:
         model = self.model
         images = torch.from_numpy(self.data.images[batch]).to(model.starts.device)
         model.zero_grad()
-        starts = model.starts[model.rows(self.data.counts[batch])]
-        loss = backend.loss(model, images, starts, self.recipe.emphasis(images))
-        if isinstance(model, TallyTransformer):
-            loss = loss + model.tally_loss(images, starts)
-        loss.backward()
+        # Dropout follows from the seed and the place in the run, so a resumed run has the same.
+        draw = int(np.random.default_rng([self.seed, self.at.seen, 1]).integers(2**32))
+        with mode(model, training=True), seeded(draw, images.device):
+            starts = model.starts[model.rows(self.data.counts[batch])]
+            loss = self.engine.loss(images, starts, self.recipe.emphasis(images))
+            loss = loss + model.extra_loss(images, starts)
+            loss.backward()
         norm = torch.nn.utils.clip_grad_norm_(
-            model.parameters(), self.recipe.clip or math.inf, foreach=True
+            model.parameters(), self.recipe.clip or math.inf, foreach=images.is_cpu or None
         )
         if not (loss.item() < DIVERGED and norm.isfinite()):
             model.load_state_dict(self.good)
@@ -216,7 +250,7 @@ class _Run:
         best, patience = self.at.best, self.recipe.patience or math.inf
         return best is not None and len(self.at.history) - 1 - best >= patience
 
-    def finish(self, bar: tqdm, watch: Callable[[PixelTransformer, int], None] | None) -> None:
+    def finish(self, bar: tqdm, watch: Callable[[Model, int], None] | None) -> None:
         at, every = self.at, self.recipe.log_every(len(self.data), self.budget)
         while True:
             # Weights are saved only once a batch has shown that they are sound.

@@ -13,8 +13,9 @@ from torch import Tensor
 from numlib import checks, stats
 from numlib.counters import count_area, count_resnet
 from numlib.counters.blobs import count_blobs
+from numlib.models import base
+from numlib.models.base import Model
 from numlib.models.generation import generate
-from numlib.models.transformer import PixelTransformer
 
 COUNTERS = {"uniform": "area", "squares": "area", "non-uniform": "ResNet"}
 
@@ -33,14 +34,15 @@ class Trials:
     table: pd.DataFrame
 
 
-def trained_on(model: PixelTransformer) -> str | None:
+def trained_on(model: Model) -> str | None:
     """The kind of dataset that the model last saw, or None if it was not one of the paper's."""
+    base.check(model)
     last = model.unfinished or (model.runs[-1] if model.runs else {})
     data = last.get("data", {})
     return None if "layout" in data else data.get("kind")
 
 
-def counter_name(model: PixelTransformer) -> str:
+def counter_name(model: Model) -> str:
     """Which counter fills `generated`. Where the paper has none, it is the object counter."""
     return COUNTERS.get(trained_on(model) or "", "object")
 
@@ -50,7 +52,7 @@ def condition_seed(seed: int, label: object) -> int:
     return checks.whole("seed", seed, most=2**31 - 1) << 32 | zlib.crc32(str(label).encode())
 
 
-def score(model: PixelTransformer, label: object, images: np.ndarray) -> pd.DataFrame:
+def score(model: Model, label: object, images: np.ndarray) -> pd.DataFrame:
     generated = objects = count_blobs(images)
     if counter_name(model) == "area":
         generated = count_area(images, str(trained_on(model)))
@@ -61,7 +63,7 @@ def score(model: PixelTransformer, label: object, images: np.ndarray) -> pd.Data
 
 
 def ask(
-    model: PixelTransformer,
+    model: Model,
     starts: Iterable[int] | Mapping[Any, int | Tensor] | None = None,
     samples: int = 64,
     seed: int = 0,
@@ -72,6 +74,7 @@ def ask(
         starts: numerosities, or a mapping from labels to numerosities or start vectors.
             By default, all the model's numerosities.
     """
+    base.check(model)
     if not isinstance(starts, Mapping):
         starts = {n: n for n in (model.numerosities if starts is None else starts)}
     if not starts:

@@ -46,14 +46,19 @@ def _trace(w: Weights, length: int) -> Trace:
             middle=_zeros(layers, tiles, width, LANES),
             hidden=_zeros(layers, tiles, hidden, LANES),
             unit2=_zeros(layers, tiles, width + 1, LANES),
+            unit3=_zeros(tiles, width + 1, LANES),
+            top=_zeros(tiles, width, LANES),
             logits=_zeros(tiles, LANES, LANES),
             d_stream=_zeros(tiles, width, LANES),
             d_qkv=_zeros(3 * heads, tiles, LANES, LANES),
             d_change=_zeros(width, LANES),
             d_wide=_zeros(max(hidden, 3 * inner), LANES),
             scratch=_zeros(RUN, LANES, LANES),
+            share=np.zeros(1),
+            keys=np.zeros((layers, 4), np.int64),
         )
         _local.key = key
+    _local.trace.share[0] = 0
     return _local.trace
 
 
@@ -77,14 +82,15 @@ def _tokens(tiles: np.ndarray) -> np.ndarray:
     return tiles.swapaxes(1, 2).copy().reshape(-1, tiles.shape[1])  # (length, features)
 
 
-def _run(w: Weights, x: np.ndarray) -> Trace:
+def _run(w: Weights, x: np.ndarray, share: float = 0.0, keys: Any = 0) -> Trace:
     trace = _trace(w, len(x))
+    trace.share[0], trace.keys[:] = share, keys
     trace.stream[0] = x.reshape(-1, LANES, x.shape[1]).swapaxes(1, 2)
     forward(w, trace)
     return trace
 
 
-def logits(weights: Weights, inputs: Tensor) -> Tensor:
+def logits(weights: list[Tensor], inputs: Tensor) -> Tensor:
     """Logits (batch, length, 16) for embedded inputs (batch, length, width). No gradient."""
     w, x = Weights(*map(_array, weights)), _array(inputs)
     return torch.from_numpy(np.stack(_each(lambda i: _tokens(_run(w, x[i]).logits), len(x))))
@@ -94,13 +100,12 @@ class _Loss(torch.autograd.Function):
     """Takes each image's gradient straight away, while its activations are still in the cache."""
 
     @staticmethod
-    def forward(
-        context: Any, inputs: Tensor, targets: Tensor, emphasis: Tensor, *weights: Tensor
-    ) -> Tensor:
+    def forward(context: Any, inputs: Tensor, fixed: tuple[Any, ...], *weights: Tensor) -> Tensor:
+        targets, emphasis, share, keys = fixed
         w, x, levels = Weights(*map(_array, weights)), _array(inputs), _array(targets)
 
         def one_image(i: int) -> tuple[float, np.ndarray, Weights]:
-            trace = _run(w, x[i])
+            trace = _run(w, x[i], share, _array(keys[i]) if share else 0)
             log_p = log_softmax(trace.logits, axis=1)
             truth = levels[i].reshape(-1, 1, LANES) == np.arange(LANES)[:, None]
             stress = _array(emphasis[i]).reshape(-1, 1, LANES)
@@ -120,30 +125,34 @@ class _Loss(torch.autograd.Function):
     def backward(context: Any, *d_loss: Tensor) -> tuple[Tensor | None, ...]:
         scale = d_loss[0].item() / context.pixels
         d_inputs, *d_weights = (torch.from_numpy(g * scale) for g in context.gradients)
-        return d_inputs, None, None, *d_weights
+        return d_inputs, None, *d_weights
 
 
-def loss(weights: Weights, inputs: Tensor, targets: Tensor, emphasis: Tensor) -> Tensor:
-    """The mean weighted cross-entropy of `targets` (batch, length), differentiable once."""
-    return _Loss.apply(inputs, targets, emphasis, *weights)
+def loss(
+    weights: list[Tensor],
+    inputs: Tensor,
+    targets: Tensor,
+    emphasis: Tensor,
+    share: float,
+    keys: Tensor | None,
+) -> Tensor:
+    """The mean weighted cross-entropy of `targets` (batch, length), differentiable once.
+
+    This `share` is dropped, by masks that `keys` (batch, layers, 4) fix.
+    """
+    return _Loss.apply(inputs, (targets, emphasis, share, keys), *weights)
 
 
 def sample(
-    weights: Weights,
-    start: Tensor,
-    pixels: Tensor,
-    positions: Tensor,
-    tally: Tally | None,
-    draws: np.ndarray,
-    given: np.ndarray,
-) -> np.ndarray:
-    """Grey levels (samples, length): those given, then each distribution inverted at its draw."""
-    w, tables = Weights(*map(_array, weights)), [_array(t) for t in (start, pixels, positions)]
-    counting = None if tally is None else Tally(*map(_array, tally))
-    length, fixed = draws.shape[1], given.shape[1]
-    images = np.pad(given, ((0, 0), (0, length - fixed)))
-    _each(
-        lambda i: draw_image(w, _trace(w, length), *tables, counting, draws[i], images[i], fixed),
-        len(draws),
-    )
-    return images
+    weights: list[Tensor], tables: list[Tensor], draws: np.ndarray, images: np.ndarray, given: int
+) -> Tensor:
+    """Fill `images` (samples, length) after the `given` pixels. Returns the logits drawn from."""
+    w, (start, pixels, positions, *rest) = Weights(*map(_array, weights)), map(_array, tables)
+    tally = Tally(rest[0].astype(np.int64), *rest[1:]) if rest else None
+
+    def one_image(i: int) -> np.ndarray:
+        trace = _trace(w, draws.shape[1])
+        draw_image(w, trace, start, pixels, positions, tally, draws[i], images[i], given)
+        return _tokens(trace.logits)
+
+    return torch.from_numpy(np.stack(_each(one_image, len(draws))))

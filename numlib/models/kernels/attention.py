@@ -1,7 +1,8 @@
 """Causal attention for one head of width 16 and one tile of queries. A lane is a query.
 
 Keys and values are runs of (feature, token) blocks. Scores are in bits: the queries arrive
-already scaled, and the weights are powers of two.
+already scaled, and the weights are powers of two. `dropout` is the share to drop, the place of the
+tile's first query and the image's first key among dropout's hashes, and the step between queries.
 """
 
 import math
@@ -10,8 +11,10 @@ from numlib.models.kernels.lanes import (
     BLOCK,
     LANES,
     Pointer,
+    cut_for,
     exp2,
     fill,
+    kept,
     kernel,
     larger,
     load,
@@ -23,6 +26,7 @@ from numlib.models.kernels.lanes import (
 )
 
 MASKED = -1e30
+Dropout = tuple[float, int, int]
 RUN = 8  # blocks of keys at a time, so that their scores stay in the first cache
 
 
@@ -45,9 +49,12 @@ def attend(
     tile: int,
     norm: Pointer,
     scratch: Pointer,
+    dropout: Dropout,
 ) -> None:
     """Mix the values into `out`, and keep log2 of the softmax's sum in `norm`."""
     top, total = splat(MASKED), splat(0.0)
+    share, place, step = dropout
+    cut = cut_for(share)
     fill(out, LANES, 0.0)
     for first in range(0, tile + 1, RUN):
         blocks, before = min(RUN, tile + 1 - first), top
@@ -66,11 +73,15 @@ def attend(
             weight = exp2(load(scratch, key) - top)
             store(scratch, key, weight)
             total = total + weight
+        if share:
+            for key in range(blocks * LANES):
+                mask = kept(place + first * LANES + key, step, cut)
+                store(scratch, key, load(scratch, key) * mask)
         for i in range(blocks):
             block, weights = skip(values, (first + i) * BLOCK), skip(scratch, i * BLOCK)
             matmul(out, 1, block, LANES, 1, weights, LANES, True)
 
-    inverse = splat(1.0) / total
+    inverse = splat(1 / (1 - share)) / total
     for feature in range(LANES):
         store(out, feature, load(out, feature) * inverse)
     store(norm, 0, total)
@@ -92,6 +103,7 @@ def attend_backward(
     d_keys: Pointer,
     d_values: Pointer,
     scratch: Pointer,
+    dropout: Dropout,
 ) -> None:
     """Set `d_queries`, and add to `d_keys` and `d_values`, whose blocks are (token, feature)."""
     weights, d_scores = scratch, skip(scratch, BLOCK)
@@ -104,15 +116,24 @@ def attend_backward(
         store(errors, feature, load(d_out, feature) * splat(math.log(2)))  # the slope of 2**x
         mean = mean + load(errors, feature) * load(out, feature)
 
+    share, place, step = dropout
+    cut, scale = cut_for(share), splat(1 / (1 - share))
     fill(d_queries, LANES, 0.0)
     for block in range(tile + 1):
         first = block * BLOCK
         score(weights, skip(keys, first), queries, block == tile)
         matmul(d_scores, 1, skip(values, first), 1, LANES, errors, LANES, False)
-        for key in range(LANES):
-            weight = exp2(load(weights, key) - offset)
-            store(weights, key, weight)
-            store(d_scores, key, weight * (load(d_scores, key) - mean))
+        if share:
+            for key in range(LANES):
+                weight = exp2(load(weights, key) - offset)
+                mask = kept(place + block * LANES + key, step, cut) * scale
+                store(weights, key, weight * mask)
+                store(d_scores, key, weight * (load(d_scores, key) * mask - mean))
+        else:
+            for key in range(LANES):
+                weight = exp2(load(weights, key) - offset)
+                store(weights, key, weight)
+                store(d_scores, key, weight * (load(d_scores, key) - mean))
         matmul(d_queries, 1, skip(keys, first), LANES, 1, d_scores, LANES, True)
         matmul(skip(d_keys, first), 1, d_scores, LANES, 1, query_rows, LANES, True)
         matmul(skip(d_values, first), 1, weights, LANES, 1, error_rows, LANES, True)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from numlib.models.kernels.attention import attend, attend_backward
+from numlib.models.kernels.attention import Dropout, attend, attend_backward
 from numlib.models.kernels.lanes import (
     LANES,
     at,
@@ -15,7 +15,13 @@ from numlib.models.kernels.lanes import (
     transpose,
     where_positive,
 )
-from numlib.models.kernels.pointwise import add_and_norm, linear, linear_backward, norm_backward
+from numlib.models.kernels.pointwise import (
+    add_and_norm,
+    drop,
+    linear,
+    linear_backward,
+    norm_backward,
+)
 
 
 class Weights(NamedTuple):
@@ -33,6 +39,8 @@ class Weights(NamedTuple):
     down_bias: Any
     gain2: Any
     shift2: Any
+    gain3: Any  # (1, width) with a last norm, and (0, width) without
+    shift3: Any
     head: Any  # (1, 16, width)
     head_bias: Any
 
@@ -48,12 +56,22 @@ class Trace(NamedTuple):
     middle: Any
     hidden: Any
     unit2: Any
+    unit3: Any
+    top: Any  # the last norm's output
     logits: Any
     d_stream: Any
     d_qkv: Any
     d_change: Any
     d_wide: Any
     scratch: Any
+    share: Any  # (1,): how much to drop
+    keys: Any  # (layers, 4): of the masks on attention, its output, the hidden units and theirs
+
+
+@kernel
+def attention_dropout(t: Trace, layer: int, head: int, tile: int) -> Dropout:
+    length = len(t.logits) * LANES
+    return t.share[0], t.keys[layer, 0] + (head * length + tile * LANES) * length, length
 
 
 # One call a line is easier to follow here than the formatter's one argument a line.
@@ -73,20 +91,29 @@ def advance(w: Weights, t: Trace, layer: int, tile: int) -> None:
     for h in range(heads):
         attend(at(t.mixed, (layer, tile, h * LANES)), at(t.qkv, (layer, h, tile)),
                at(t.qkv, (layer, heads + h)), at(t.qkv, (layer, 2 * heads + h)), tile,
-               at(t.norms, (layer, tile, h)), at(t.scratch, (0,)))
+               at(t.norms, (layer, tile, h)), at(t.scratch, (0,)),
+               attention_dropout(t, layer, h, tile))
     linear(unit1, at(t.mixed, here), at(w.mix, own), at(w.mix_bias, own), width, heads * LANES)
+    drop(unit1, width, tile, t.share[0], t.keys[layer, 1])
     add_and_norm(middle, unit1, x, at(w.gain1, own), at(w.shift1, own), width)
 
     linear(wide, middle, at(w.up, own), at(w.up_bias, own), hidden, width)
     for row in range(hidden):
         store(wide, row, larger(splat(0.0), load(wide, row)))
+    drop(wide, hidden, tile, t.share[0], t.keys[layer, 2])
     linear(unit2, wide, at(w.down, own), at(w.down_bias, own), width, hidden)
+    drop(unit2, width, tile, t.share[0], t.keys[layer, 3])
     add_and_norm(at(t.stream, (layer + 1, tile)), unit2, middle,
                  at(w.gain2, own), at(w.shift2, own), width)
 
     if layer == len(w.up) - 1:
-        linear(at(t.logits, (tile,)), at(t.stream, (layer + 1, tile)),
-               at(w.head, (0,)), at(w.head_bias, (0,)), LANES, width)
+        top = at(t.stream, (layer + 1, tile))
+        if len(w.gain3):
+            fill(at(t.unit3, (tile,)), width, 0.0)
+            add_and_norm(at(t.top, (tile,)), at(t.unit3, (tile,)), top,
+                         at(w.gain3, (0,)), at(w.shift3, (0,)), width)
+            top = at(t.top, (tile,))
+        linear(at(t.logits, (tile,)), top, at(w.head, (0,)), at(w.head_bias, (0,)), LANES, width)
 
 
 @kernel
@@ -106,9 +133,12 @@ def backward(w: Weights, t: Trace, g: Weights) -> None:
 
     fill(at(t.d_stream, (0,)), tiles * width, 0.0)
     for tile in range(tiles):
-        linear_backward(at(t.logits, (tile,)), at(t.stream, (layers, tile)), at(w.head, (0,)),
-                        LANES, width, at(t.d_stream, (tile,)),
-                        at(g.head, (0,)), at(g.head_bias, (0,)), scratch)
+        top = at(t.top, (tile,)) if len(w.gain3) else at(t.stream, (layers, tile))
+        linear_backward(at(t.logits, (tile,)), top, at(w.head, (0,)), LANES, width,
+                        at(t.d_stream, (tile,)), at(g.head, (0,)), at(g.head_bias, (0,)), scratch)
+        if len(w.gain3):
+            norm_backward(at(t.d_stream, (tile,)), d_change, at(t.unit3, (tile,)),
+                          at(w.gain3, (0,)), width, at(g.gain3, (0,)), at(g.shift3, (0,)))
 
     for layer in range(layers - 1, -1, -1):
         own = (layer,)
@@ -120,16 +150,19 @@ def backward(w: Weights, t: Trace, g: Weights) -> None:
 
             norm_backward(d_x, d_change, at(t.unit2, here), at(w.gain2, own), width,
                           at(g.gain2, own), at(g.shift2, own))
+            drop(d_change, width, tile, t.share[0], t.keys[layer, 3])
             fill(d_wide, hidden, 0.0)
             linear_backward(d_change, wide, at(w.down, own), width, hidden,
                             d_wide, at(g.down, own), at(g.down_bias, own), scratch)
             for row in range(hidden):
                 store(d_wide, row, where_positive(load(wide, row), load(d_wide, row)))
+            drop(d_wide, hidden, tile, t.share[0], t.keys[layer, 2])
             linear_backward(d_wide, at(t.middle, here), at(w.up, own), hidden, width,
                             d_x, at(g.up, own), at(g.up_bias, own), scratch)
 
             norm_backward(d_x, d_change, at(t.unit1, here), at(w.gain1, own), width,
                           at(g.gain1, own), at(g.shift1, own))
+            drop(d_change, width, tile, t.share[0], t.keys[layer, 1])
             fill(d_wide, heads * LANES, 0.0)
             linear_backward(d_change, at(t.mixed, here), at(w.mix, own), width, heads * LANES,
                             d_wide, at(g.mix, own), at(g.mix_bias, own), scratch)
@@ -140,7 +173,8 @@ def backward(w: Weights, t: Trace, g: Weights) -> None:
                                 at(t.qkv, (layer, values)), tile,
                                 at(t.norms, (layer, tile, h)),
                                 at(t.d_qkv, (h, tile)), at(t.d_qkv, (keys,)),
-                                at(t.d_qkv, (values,)), scratch)
+                                at(t.d_qkv, (values,)), scratch,
+                                attention_dropout(t, layer, h, tile))
 
             for part in range(3 * heads):
                 block, into = at(t.d_qkv, (part, tile)), at(t.d_wide, (part * LANES,))

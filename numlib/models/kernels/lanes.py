@@ -7,6 +7,7 @@ Nothing here checks a bound.
 import operator
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Numba's cache notices an edit to a function's own file, but not to those that it calls.
     function.__qualname__ += f"_{SOURCES:x}"
     # No fastmath: it would optimise away the rounding in exp2, and samples would still look right.
-    return njit(function, cache=True, nogil=True, error_model="numpy")
+    compiled = njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # nowhere to write, so each process compiles for itself
+        compiled.enable_caching()
+    return compiled
 
 
 class Lanes(types.Type):
@@ -127,6 +131,29 @@ def exp2(builder: Any, x: Any) -> Any:
         value = builder.fadd(builder.fmul(value, part, flags=FUSE), _constant(term), flags=FUSE)
     exponent = builder.shl(builder.bitcast(whole, INTS), INTS([23] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(value, INTS), exponent), FLOATS)
+
+
+@_primitive(lanes, types.int64, types.int64, types.int64)
+def kept(builder: Any, first: Any, step: Any, cut: Any) -> Any:
+    """Dropout's mask, 0 or 1, for the places `first + step * lane`. The hash is `drop`'s."""
+
+    def spread(number: Any) -> Any:
+        word = ir.IntType(32)
+        one = builder.insert_element(INTS(ir.Undefined), builder.trunc(number, word), word(0))
+        return builder.shuffle_vector(one, one, INTS([0] * LANES))
+
+    bits = builder.add(spread(first), builder.mul(spread(step), INTS(list(range(LANES)))))
+    for factor, shift in ((0x2C1B3C6D, 16), (0x7FEB352D, 15)):
+        bits = builder.mul(bits, INTS([factor] * LANES))
+        bits = builder.xor(bits, builder.lshr(bits, INTS([shift] * LANES)))
+    bits = builder.mul(bits, INTS([0x297A2D39] * LANES))
+    return builder.select(builder.icmp_signed(">=", bits, spread(cut)), _constant(1), _constant(0))
+
+
+@inline
+def cut_for(share: float) -> int:
+    """The hash below which this share of places falls."""
+    return int(share * 2.0**32) - 2**31
 
 
 @_primitive(types.void, pointer, pointer)

@@ -1,4 +1,4 @@
-"""Linear maps and layer normalisation on one tile, with their gradients.
+"""Linear maps, dropout and layer normalisation on one tile, with their gradients.
 
 The gradient of a bias or gain is left as (features, 16), one sum for each lane.
 """
@@ -7,6 +7,8 @@ from numlib.models.kernels.lanes import (
     BLOCK,
     LANES,
     Pointer,
+    cut_for,
+    kept,
     kernel,
     load,
     matmul,
@@ -53,6 +55,15 @@ def linear_backward(
         transpose(scratch, skip(x, block * BLOCK))
         part = skip(d_weight, block * LANES)
         matmul(part, inputs // LANES, d_out, LANES, 1, scratch, outputs, True)
+
+
+@kernel
+def drop(x: Pointer, features: int, tile: int, share: float, key: int) -> None:
+    """Dropout, which is its own gradient, on one tile."""
+    if share:
+        first, cut, scale = key + tile * LANES * features, cut_for(share), splat(1 / (1 - share))
+        for row in range(features):
+            store(x, row, load(x, row) * kept(first + row, features, cut) * scale)
 
 
 @kernel

@@ -38,7 +38,7 @@ def step(t: Tally, image: np.ndarray, pixel: int) -> float:
         return 0.0
     x = np.zeros(len(t.window), np.float32)
     for k, back in enumerate(t.window):
-        if back <= pixel:
+        if 0 <= back <= pixel:
             x[k] = t.contrast[image[pixel - back]]
     x = dense(t.second, t.second_bias, dense(t.first, t.first_bias, x))
     return 1 / (1 + math.exp(-dense(t.third, t.third_bias, x)[0]))
