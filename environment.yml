@@ -5,7 +5,6 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu>=2.6,<3
-  - gensim>=4.4
   - ipykernel>=6.17.1
   - ipywidgets>=7.7.1
   - jupyter-book>=1.0.4,<2
