@@ -1,15 +1,13 @@
 """Time numlib against stock PyTorch on the CPU, and measure its peak memory. Close other work."""
 
 import multiprocessing
-import os
 import platform
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
-
-os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import psutil
 import torch
@@ -88,6 +86,21 @@ def sampling() -> None:
     )
 
 
+def changed_models() -> None:
+    warnings.filterwarnings("ignore", "This model runs through its own forward")
+    data, plain, hooked = numlib.make_dataset(size=64), *map(numlib.load_model, ["uniform"] * 2)
+    hooked.layers[0].register_forward_hook(lambda *_: None)
+
+    def drawing(model: numlib.PixelTransformer) -> Callable[[], float]:
+        return lambda: milliseconds(lambda: numlib.generate(model, 5, 64), 64)
+
+    def learning(model: numlib.PixelTransformer) -> Callable[[], float]:
+        return lambda: milliseconds(lambda: numlib.train(model, data, 64, progress=False), 64)
+
+    compare("sampling with a hook", drawing(hooked), drawing(plain))
+    compare("training with a hook", learning(hooked), learning(plain))
+
+
 def peak_megabytes(recipe: str) -> float:
     data = numlib.make_dataset()
     numlib.train(
@@ -113,3 +126,6 @@ if __name__ == "__main__":
     print("|---|---|---|---|")
     training()
     sampling()
+    print(f"\n| ms an image | changed | unchanged | ratio, median (range) of {ROUNDS} |")
+    print("|---|---|---|---|")
+    changed_models()

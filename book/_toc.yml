@@ -34,6 +34,7 @@ parts:
       - file: manual/give-n
       - file: manual/concepts
       - file: manual/models
+      - file: manual/changing-the-model
       - file: manual/api
       - file: manual/performance
       - file: manual/development

@@ -1,5 +1,8 @@
 """The shipped weights, logs and tables agree with each other and support the book's claims."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -10,12 +13,19 @@ from numlib.pretrained import evaluate, plan, remake, tables
 from numlib.tasks import experiments, interventions
 from numlib.verdicts import beyond, boccato, published
 
-SHIPPED = [run for run in plan.RUNS.values() if run.ship]
+TRAINED = [run for run in plan.RUNS.values() if tables.path("logs", run.name).exists()]
+SHIPPED = [run for run in TRAINED if run.ship]
 
 
 def test_what_ships_is_what_the_plan_makes():
     assert checkpoints.shipped_names() == sorted(run.name for run in SHIPPED)
-    assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} == set(plan.RUNS)
+    assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} <= set(plan.RUNS)
+
+
+def test_the_manual_names_every_run_that_is_planned_and_not_trained():
+    manual = (Path(__file__).parents[1] / "book/manual/models.md").read_text("utf-8")
+    listed = re.search(r"Planned, and not yet trained: (.*?)\.\s", manual, re.DOTALL)[1]
+    assert set(re.findall("`(.*?)`", listed)) == plan.RUNS.keys() - {run.name for run in TRAINED}
 
 
 @pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)

@@ -49,7 +49,7 @@ def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]
 def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]:
     """Each experiment of a run, with its weights, the images they had seen, and its samples."""
     sizes = {"trained": SAMPLES}
-    main = run in (*plan.UNIFORM, plan.PAPER)
+    main = run in (*plan.UNIFORM, plan.PAPER, plan.AUTHORS)
     if main:
         sizes |= {"one-component": SAMPLES, "two-components": SAMPLES}
     elif run in plan.ODD:

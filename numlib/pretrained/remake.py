@@ -1,6 +1,7 @@
 """Make a shipped model, its log and its tables. Work in progress lives in a folder of its own."""
 
 from pathlib import Path
+from typing import Any
 
 from numlib.counters import resnet
 from numlib.files.storage import PRETRAINED, write
@@ -18,7 +19,8 @@ COUNTER = "counter"
 def train_run(run: Run, work: Path) -> None:
     folder = work / run.name
     kind = TallyTransformer if run.tally else PixelTransformer
-    model = kind(run.size, run.numerosities, run.init, run.seed)
+    architecture: dict[str, Any] = {"dropout": run.dropout, "last_norm": run.last_norm}
+    model = kind(run.size, run.numerosities, run.init, run.seed, **architecture)
     history = train(
         model,
         run.data("train"),

@@ -25,7 +25,8 @@ def _read(folder: str, name: str) -> pd.DataFrame:
 
 def family(name: str) -> list[str]:
     """The shipped training seeds of a model: `name`, then `name-1` and so on."""
-    return [run for run in (name, f"{name}-1", f"{name}-2") if path("logs", run).exists()]
+    further = [run.name for run in RUNS.values() if run.name == f"{name}-{run.seed}"]
+    return [run for run in (name, *further) if path("logs", run).exists()]
 
 
 def having(folder: str, name: str) -> list[str]:
