@@ -101,7 +101,7 @@ CHAPTERS = {
             ("speakers", "cosine, held-out ratios and concepts", "r"): (0.8, 1),
         },
     ),
-    "verdicts": (QUICK, {("Boccato et al.", "holds", "claims"): (10, 29)}),
+    "verdicts": (QUICK, {("Boccato et al.", "holds", "claims"): (14, 24)}),
     "your-own-experiment": (
         {"budget": 24, "samples": 2},
         {("before", "all", "dot size"): (31, 36)},

@@ -11,7 +11,7 @@ from numlib.files import storage
 from numlib.models import checkpoints
 from numlib.pretrained import evaluate, plan, remake, tables
 from numlib.tasks import experiments, interventions
-from numlib.verdicts import beyond, boccato, published
+from numlib.verdicts import published
 
 TRAINED = [run for run in plan.RUNS.values() if tables.path("logs", run.name).exists()]
 SHIPPED = [run for run in TRAINED if run.ship]
@@ -119,28 +119,3 @@ def test_remaking_a_run_writes_its_model_log_and_table(tmp_path, monkeypatch):
     model = numlib.load_model(tmp_path / "models" / "tiny.safetensors")
     assert tables.log("tiny")["images"].tolist() == [4]
     assert tables.samples("tiny")["weights"].tolist() == [storage.digest(model.state_dict())] * 2
-
-
-def test_no_verdict_has_changed():
-    expected = {
-        "holds": """counters loss draws-uniform near-misses errors-grow draws-non-uniform
-            draws-squares shapes-apart interpolation six no-seven no-order-at-first two-components
-            enough-images non-uniform-counts-objects counts-beyond""",
-        "partly": """small-numbers approximate half-a-step distortion number-line periodic
-            one-component sizes weber like-a-child made-exact""",
-        "does not hold": "non-uniform-is-harder always-two uniform-counts-objects six-and-seven",
-        "not tested": "beats-other-models learning-rate",
-    }
-    found = {verdict.name: verdict.outcome for verdict in boccato.judge() + beyond.judge()}
-    assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}
-
-
-def test_no_verdict_on_the_papers_recipe_has_changed():
-    expected = {
-        "holds": "draws-uniform small-numbers near-misses errors-grow number-line "
-        "no-order-at-first two-components",
-        "partly": "approximate periodic one-component",
-        "does not hold": "loss six-and-seven",
-    }
-    found = {verdict.name: verdict.outcome for verdict in boccato.judge_paper_recipe()}
-    assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}

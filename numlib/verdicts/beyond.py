@@ -1,92 +1,110 @@
 """The book's own questions about the Transformer, put as claims. Counts are of objects."""
 
+from functools import partial
+
 from scipy.stats import spearmanr
 
-from numlib.models.checkpoints import load_model
-from numlib.pretrained import tables
+from numlib import stats
+from numlib.pretrained import plan, tables
 from numlib.tasks import children, give_n
 from numlib.tasks.experiments import exact
-from numlib.tasks.interventions import effects, intervene
+from numlib.tasks.interventions import effects
+from numlib.verdicts import published, rules
 from numlib.verdicts.claims import Claims, Finding
-from numlib.verdicts.verdict import Verdict
+from numlib.verdicts.verdict import WRITTEN_LATE, Verdict
 
-SAMPLES = 12  # for each of the nine tops
-OBJECTS = (
-    "A dot in the top counts for more than a dot's worth of ink, with the intervals apart; partly, "
-    "it counts for half as much."
+CLAIMS = Claims()
+claim = partial(CLAIMS.add, published="No paper makes this claim.", hindsight=WRITTEN_LATE)
+cue = partial(
+    claim,
+    rule="How many fewer objects it adds for one more dot in the top, less the same for one more "
+    "dot's worth of ink. The 95% interval of the difference is above zero.",
+    needs="interventions",
+    evidence="objects-or-ink#objects-added",
 )
+BUILT_IN = "Adding and subtracting are built into the tally."
+
+
+def _goes_by_objects(run: str) -> Finding:
+    table = tables.interventions(run)
+    effect = effects(table)
+    dots, ink = effect["dots"], effect["ink"]
+    lead = stats.difference(ink, dots)._replace(n=len(table))
+    detail = "a dot changes what it adds by {.value:+.2f}, and its ink by {.value:+.2f}"
+    return Finding("{:+.2f} objects", detail, lead.low > 0, False, (lead, dots, ink))
+
+
+def _children() -> float:
+    return give_n.miss_beyond(children.summary())
+
+
+# fmt: off
+@cue("uniform", "Trained on Uniform Dots, it goes more by objects than by ink.")
+def uniform_counts_objects(run: str) -> Finding:
+    return _goes_by_objects(run)
+
+
+@cue("non-uniform", "Trained on Non-Uniform Dots, it goes more by objects than by ink.")
+def non_uniform_counts_objects(run: str) -> Finding:
+    return _goes_by_objects(run)
+
+
+@claim("uniform", "Its errors follow Weber's law.",
+       "The slope of log SD on log mean is 0.75 to 1.25, and its interval is above the 0.5 that "
+       "independent slips would give.",
+       published=rules.theirs(rules.weber(published.counts("uniform"))),
+       evidence="children#scalar-variability",
+       note="Eight points fix a slope loosely: see each seed's interval.",
+       hindsight=f"{WRITTEN_LATE} Later it gained the test against 0.5, and lost a partly that "
+       "any rising slope passed.")
+def weber(run: str) -> Finding:
+    return rules.weber(tables.samples(run))
+
+
+@claim("uniform", "Its knower level rises with training.",
+       "The rank correlation over snapshots is positive, at p < 0.05.",
+       evidence="children#knower-levels", note="So does that of any estimator whose noise shrinks.",
+       hindsight=f"{WRITTEN_LATE} It was the partly of the next rule.")
+def levels_rise(run: str) -> Finding:
+    trials = give_n.snapshot_subjects(run)
+    level = trials["subject"].map(give_n.score_give_n(trials).subjects["level"])
+    levels = level.groupby(trials["images"]).mean()
+    rho, chance = spearmanr(levels.index, levels, alternative="greater")
+    return Finding("p = {:.1g}", "ρ = {:.2f}", chance < 0.05, False, (chance, rho))
+
+
+@claim("uniform", "Past its knower level, it misses as widely as a child.",
+       "Its root mean square miss is at least half that of children.",
+       published=f"Five studies of children: a miss of {_children():.1f}.",
+       evidence="children#within-levels",
+       hindsight=f"{WRITTEN_LATE} Later split from the rule above.")
+def like_a_child(run: str) -> Finding:
+    ours = give_n.miss_beyond(give_n.score_give_n(give_n.snapshot_subjects(run)).summary)
+    return Finding("a miss of {:.1f}", "", ours >= _children() / 2, False, (ours,))
+
+
+@claim("counting", "With a tally, stressed onsets and longer training, it counts exactly.",
+       "99% of samples on 1 to 8 are exact; partly, 95%.", evidence="exact-counting#three-changes",
+       note=f"It takes all three changes, with {plan.RUNS['counting'].budget:,} images to the main "
+       f"model's {plan.RUNS['uniform'].budget:,}. {BUILT_IN}")
+def made_exact(run: str) -> Finding:
+    return rules.at_least(exact(tables.samples(run), "objects"), "exact", 0.99, 0.95)
+
+
+@cue("counting", "That model goes more by objects than by ink, though it saw only Uniform Dots.")
+def tally_counts_objects(run: str) -> Finding:
+    return _goes_by_objects(run)
+
+
+@claim("counting-up-to-5",
+       "With a tally and stressed onsets, it counts past the numbers that it was trained on.",
+       "Trained on 1 to 5, it is exact in 80% of samples on 6 to 10; partly, 50%.",
+       evidence="exact-counting#where-it-breaks", note=BUILT_IN)
+def counts_beyond(run: str) -> Finding:
+    return rules.at_least(exact(tables.samples(run, "beyond"), "objects"), "exact", 0.8, 0.5)
+# fmt: on
 
 
 def judge(seed: int = 0) -> list[Verdict]:
-    claims = Claims()
-
-    def goes_by_objects(run: str) -> Finding:
-        effect = effects(intervene(load_model(run), samples=SAMPLES, seed=seed).table)
-        dots, ink = effect["dots"], effect["ink"]
-        return Finding(
-            f"{dots.value:+.2f} against {ink.value:+.2f}",
-            f"a dot {dots:+.2f}, its ink {ink:+.2f}, on {dots.n} samples",
-            holds=dots.high < ink.low,
-            partly=dots.value < ink.value / 2,
-        )
-
-    @claims.add("uniform", "Trained on Uniform Dots, it tracks objects and not ink.", OBJECTS)
-    def uniform_counts_objects(run: str) -> Finding:
-        return goes_by_objects(run)
-
-    @claims.add("non-uniform", "Trained on Non-Uniform Dots, it does.", OBJECTS)
-    def non_uniform_counts_objects(run: str) -> Finding:
-        return goes_by_objects(run)
-
-    @claims.add(
-        "uniform",
-        "Its errors follow Weber's law, as people's estimates do.",
-        "The slope of log SD on log mean is 0.75 to 1.25; partly, clearly above 0.",
-    )
-    def weber(run: str) -> Finding:
-        trials = give_n.as_subjects(tables.samples(run), repeats=1)
-        slope = give_n.variability(give_n.summarise(trials, ["asked"]))
-        detail = f"{slope:.2f} over {slope.n} requests"
-        return Finding(f"{slope.value:.2f}", detail, abs(slope.value - 1) <= 0.25, slope.low > 0)
-
-    @claims.add(
-        "uniform",
-        "It passes through knower levels as a child does.",
-        "Its level rises with training (p < 0.05), and past its level it misses by at least half "
-        "as much as children; partly, only the first.",
-    )
-    def like_a_child(run: str) -> Finding:
-        trials = give_n.snapshot_subjects(run)
-        scores = give_n.score_give_n(trials)
-        levels = trials["subject"].map(scores.subjects["level"]).groupby(trials["images"]).mean()
-        trend = spearmanr(levels.index, levels, alternative="greater")
-        ours, theirs = (give_n.miss_beyond(s) for s in (scores.summary, children.summary()))
-        detail = (
-            f"ρ = {trend.statistic:.2f} over {len(levels)} snapshots; it misses by {ours:.1f} "
-            f"dots, and children by {theirs:.1f}"
-        )
-        rises = trend.pvalue < 0.05
-        return Finding(f"misses by {ours:.1f}", detail, rises and ours >= theirs / 2, rises)
-
-    def exact_in(run: str, experiment: str, holds: float, partly: float) -> Finding:
-        share = exact(tables.samples(run, experiment), "objects")
-        detail = f"{share:.1%} of {share.n:,}"
-        return Finding(f"{share.value:.1%}", detail, share.value >= holds, share.value >= partly)
-
-    @claims.add(
-        "counting",
-        "With a tally, it counts exactly.",
-        "Exact in 99% of samples on 1 to 8; partly, 95%.",
-    )
-    def made_exact(run: str) -> Finding:
-        return exact_in(run, "trained", 0.99, 0.95)
-
-    @claims.add(
-        "counting-up-to-5",
-        "With a tally, it counts past the numbers that it was trained on.",
-        "Trained on 1 to 5, it is exact in 80% of samples on 6 to 10; partly, 50%.",
-    )
-    def counts_beyond(run: str) -> Finding:
-        return exact_in(run, "beyond", 0.8, 0.5)
-
-    return claims.judge({})
+    """Every rule reads a shipped table, so `seed` changes nothing."""
+    return CLAIMS.judge({})

@@ -1,13 +1,14 @@
 """The empirical claims of Boccato, Testolin & Zorzi (2021), judged on the shipped models.
 
 Unless a rule says otherwise, counts are by the paper's counter, on the shipped tables of 256
-samples a condition.
+samples a condition. Whoever changes a rule must say so in its `hindsight`.
 """
 
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import ttest_ind
 
 from numlib import stats
 from numlib.counters import count_area, count_resnet
@@ -17,253 +18,323 @@ from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import plan, tables
 from numlib.pretrained.tables import samples
 from numlib.stimuli.datasets import make_dataset
-from numlib.tasks.experiments import exact, swapped
-from numlib.verdicts import published
-from numlib.verdicts.claims import Claims, Finding
-from numlib.verdicts.verdict import Verdict
+from numlib.tasks.experiments import exact
+from numlib.verdicts import published, rules
+from numlib.verdicts.claims import Claims, Finding, Seeds
+from numlib.verdicts.rules import above, at_least, gives, theirs
+from numlib.verdicts.verdict import WRITTEN_LATE, Verdict
 
 CLAIMS = Claims()
 claim = CLAIMS.add
 
-
-def _quote(estimate: stats.Estimate) -> str:
-    return f"{estimate:.1%} of {estimate.n:,}"
-
-
-def _gives(table: pd.DataFrame, n: int, by: str = "generated") -> stats.Estimate:
-    return stats.share(table[by] == n)
-
-
-def _at_least(estimate: stats.Estimate, holds: float, partly: float, note: str = "") -> Finding:
-    value = estimate.value
-    return Finding(f"{value:.1%}", _quote(estimate) + note, value >= holds, value >= partly)
-
-
-def _above(high: stats.Estimate, low: stats.Estimate, spec: str = ".1%") -> Finding:
-    detail = f"{high:{spec}} of {high.n:,}, against {low:{spec}} of {low.n:,}"
-    headline = f"{high.value:{spec}} against {low.value:{spec}}"
-    return Finding(headline, detail, high.low > low.high, high.value > low.value)
-
-
-def _peaks(table: pd.DataFrame) -> Finding:
-    modes = table.groupby("asked")["generated"].agg(lambda counts: counts.mode()[0])
-    right = modes == modes.index
-    detail = (
-        f"peaks right for {right.sum()} of {len(right)}; exact in {_quote(exact(table))}, "
-        f"by objects {exact(table, 'objects').value:.1%}"
-    )
-    return Finding(f"{exact(table).value:.1%}", detail, right.all(), right.mean() >= 0.5)
-
-
-def _off_by_one(table: pd.DataFrame) -> stats.Estimate:
-    errors = (table["generated"] - table["asked"]).abs()
-    return stats.share(errors[errors > 0] == 1)
-
-
-def _theirs(experiment: str, where: str = "asked >= 0") -> str:
-    return f"exact in {exact(published.counts(experiment).query(where)).value:.1%}"
-
-
 PEAKS = "The commonest count is the one asked for, for every number; partly, for half of them."
-APART = "Holds if the 95% intervals are apart; partly if only the means differ that way."
-SIX = published.counts("alpha").groupby("asked")["generated"]
+CLEAR = "The 95% interval of the difference is above zero."
+CHANGED = "Changed after a result was seen:"
+ANY_GAP = f"{CHANGED} it set two intervals side by side, and any gap in the means passed as partly."
+PILOT = "Written after a pilot run was seen."
+
+UNIFORM, ODD, ALPHA = map(published.counts, ("uniform", "odd", "alpha"))
+BEST_SIX = max(gives(rows, 6) for _, rows in ALPHA.groupby("asked"))
+SIX_FROM_FIVE = gives(published.counts("up-to-5").query("asked == 5"), 6)
+FIG_3, FIG_5, FIG_6 = "generation#boccato-fig-3", "pca#boccato-fig-5", "pca#pca-seeds"
+STEPS = "extrapolation#extrapolation-seeds"
+
+
+def _plane(run: str) -> np.ndarray:
+    return components.project(load_model(run))[0].T
+
+
+def _ordered(pc1: ArrayLike) -> Finding:
+    rho, _ = components.order_test(pc1)
+    return Finding("ρ = {:.2f}", "", all(np.diff(pc1) > 0), rho >= 0.9, (rho,))
+
+
+def _turns(pc2: ArrayLike) -> Finding:
+    turns = float(np.count_nonzero(np.diff(np.sign(np.diff(pc2)))))
+    return Finding("changes of direction: {:.2g}", "", turns > 0, False, (turns,))
+
+
+def _periodic(pc1: ArrayLike, pc2: ArrayLike) -> Finding:
+    fit = components.arch_or_wave(np.arange(1, 9), pc1, pc2)
+    numbers = chance, wave, arch = fit["wave p"], fit["wave"], fit["arch"]
+    detail = "R² = {.value:.2f} for the wave and {.value:.2f} for a parabola"
+    return Finding("p = {:.2f}", detail, chance < 0.05 and wave > arch, chance < 0.05, numbers)
 
 
 # fmt: off
-@claim("non-uniform", "Both counters are right on their test images.",
-       "Both score 99.5%; partly, 95%.", "100%")
-def counters(_: str) -> Finding:
-    dots, varied = (make_dataset(kind, split="test") for kind in ("uniform", "non-uniform"))
-    area = stats.share(count_area(dots.images) == dots.counts)
-    resnet = stats.share(count_resnet(varied.images) == varied.counts)
-    return _at_least(min(area, resnet), 0.995, 0.95, " for the worse of the two")
+@claim("", "The area counter is right on its test images.", "99.5% are right; partly, 95%.",
+       "Paper: 100% right.", evidence="data#counter-accuracy",
+       hindsight=f"{CHANGED} it was one rule for both counters, with these thresholds.")
+def area_counter() -> Finding:
+    dots = make_dataset("uniform", split="test")
+    return at_least(stats.share(count_area(dots.images) == dots.counts), "right", 0.995, 0.95)
+
+
+@claim("", "The ResNet counter is right on its test images.", "99.5% are right; partly, 95%.",
+       "Paper: 100% right.", evidence="data#counter-accuracy",
+       note="Those are true images. It misreads some of the network's drawings.",
+       hindsight=f"{CHANGED} it was one rule for both counters, with these thresholds.")
+def counters() -> Finding:
+    dots = make_dataset("non-uniform", split="test")
+    return at_least(stats.share(count_resnet(dots.images) == dots.counts), "right", 0.995, 0.95)
 
 
 @claim("uniform", "The model learns the distribution of Uniform Dots.",
        "The validation loss is at most the published one; partly, within 10% of it.",
-       f"{published.LOSS} nats per pixel")
+       f"Authors' notebook: {published.LOSS} nats a pixel.", needs="losses",
+       evidence="training#learning-curves", note="By our fast recipe, and not by theirs.")
 def loss(run: str) -> Finding:
     ours = tables.loss(run)
     ratio = ours.value / published.LOSS
-    return Finding(f"{ours.value:.4f}", f"{ours:.4f} on {ours.n:,}", ratio <= 1, ratio <= 1.1)
+    return Finding("{:.4f} nats a pixel", "", ratio <= 1, ratio <= 1.1, (ours,))
 
 
-@claim("uniform", "It draws about the number of Uniform Dots asked for.", PEAKS, _theirs("uniform"))
+@claim("uniform", "It draws about the number of Uniform Dots asked for.", PEAKS,
+       theirs(rules.peaks(UNIFORM)), evidence=FIG_3)
 def draws_uniform(run: str) -> Finding:
-    return _peaks(samples(run))
+    return rules.peaks(samples(run))
 
 
 @claim("uniform", "It is almost perfect for one and two.", "95% are exact; partly, 85%.",
-       _theirs("uniform", "asked <= 2"))
+       theirs(rules.small_numbers(UNIFORM)), evidence="generation#exact-by-number")
 def small_numbers(run: str) -> Finding:
-    return _at_least(exact(samples(run).query("asked <= 2")), 0.95, 0.85)
+    return rules.small_numbers(samples(run))
 
 
 @claim("uniform", "Its errors are one item too many or too few.",
-       "90% of errors are off by one; partly, 75%.",
-       f"{_off_by_one(published.counts('uniform')).value:.1%} of errors")
+       "90% of errors are off by one; partly, 75%.", theirs(rules.near_misses(UNIFORM)),
+       evidence=FIG_3)
 def near_misses(run: str) -> Finding:
-    return _at_least(_off_by_one(samples(run)), 0.9, 0.75)
+    return rules.near_misses(samples(run))
 
 
-@claim("uniform", "Errors grow with number.", f"1 to 4 are more often exact than 5 to 8. {APART}",
-       f"{_theirs('uniform', 'asked <= 4')}, against {_theirs('uniform', 'asked > 4')}")
+@claim("uniform", "Errors grow more common with number.",
+       f"The share exact for 1 to 4, less that for 5 to 8. {CLEAR}",
+       theirs(rules.errors_grow(UNIFORM)), evidence="generation#exact-by-number", hindsight=ANY_GAP)
 def errors_grow(run: str) -> Finding:
-    table = samples(run)
-    return _above(exact(table.query("asked <= 4")), exact(table.query("asked > 4")))
+    return rules.errors_grow(samples(run))
 
 
-@claim("uniform", "Its sense of number is approximate by nature.",
-       "Holds if the trained model keeps at least half of the published error rate; partly if it "
-       "keeps an error rate of 1%.", _theirs("uniform"))
+@claim("uniform", "Its variability grows with number, as people's does.",
+       "The slope of log SD on log mean has its 95% interval above zero.",
+       theirs(rules.variability_grows(UNIFORM)), evidence="children#scalar-variability",
+       note="Ours is by objects, and theirs by area. Weber's law asks more, and is judged below.",
+       hindsight=WRITTEN_LATE)
+def variability_grows(run: str) -> Finding:
+    return rules.variability_grows(samples(run))
+
+
+@claim("uniform", "Its errors reflect an approximate representation of number.",
+       "It errs, and its mean miss is under half that of a wrong guess from 1 to 8. How often it "
+       "errs does not count.", theirs(rules.approximate(UNIFORM)), evidence=FIG_3,
+       hindsight=f"{CHANGED} it asked for half the published error rate, which punished accuracy.")
 def approximate(run: str) -> Finding:
-    errors = stats.share(samples(run).eval("generated != asked"))
-    theirs = 1 - exact(published.counts("uniform")).value
-    return _at_least(errors, theirs / 2, 0.01, " are wrong")
+    return rules.approximate(samples(run))
 
 
-@claim("non-uniform", "It draws the number asked for when total area is held constant.", PEAKS)
+@claim("non-uniform", "It draws the number asked for when total area is held constant.", PEAKS,
+       evidence=FIG_3)
 def draws_non_uniform(run: str) -> Finding:
-    return _peaks(samples(run))
+    return rules.peaks(samples(run))
 
 
-@claim("non-uniform", "With Non-Uniform Dots, large numbers are less certain.",
-       f"For 5 to 8, Uniform Dots are more often exact. {APART}")
-def non_uniform_is_harder(run: str) -> Finding:
-    uniform, varied = (exact(samples(name).query("asked > 4")) for name in ("uniform", run))
-    return _above(uniform, varied)
+@claim("uniform", "With Non-Uniform Dots, large numbers are less certain.",
+       "The share exact for 5 to 8 with Uniform Dots, less that with Non-Uniform Dots. Welch's 95% "
+       "interval over training seeds is above zero.", against=("non-uniform",),
+       evidence="generation#exact-by-number",
+       hindsight=f"{CHANGED} it took one training seed a side, and intervals over samples.")
+def non_uniform_is_harder(*sides: list[str]) -> Finding:
+    uniform, varied = (Seeds(exact(samples(run).query("asked > 4")) for run in runs)
+                       for runs in sides)
+    gap, low, high = 100 * (uniform.value - varied.value), np.nan, np.nan
+    if min(map(len, sides)) > 1:
+        test = ttest_ind(uniform.values, varied.values, equal_var=False)
+        low, high = 100 * np.array(test.confidence_interval())
+    number = gap if np.isnan(low) else stats.Estimate(gap, low, high, len(uniform + varied))
+    detail = f"{uniform:.1%} against {varied:.1%}"
+    return Finding("{:+.1f} points", detail, low > 0, False, (number,))
 
 
-@claim("squares", "The same happens with squares.", PEAKS)
+@claim("non-uniform", "With Non-Uniform Dots, it sometimes misses by up to three items.",
+       f"The largest miss that one sample in {rules.PAPER_SAMPLES} reaches is three; partly, two. "
+       f"The paper drew {rules.PAPER_SAMPLES}.", "Paper: a miss of 3, by its ResNet.",
+       evidence=FIG_3, hindsight=WRITTEN_LATE,
+       note="By objects, because our ResNet misreads some drawings. Smaller misses fail this too.")
+def up_to_three(run: str) -> Finding:
+    return rules.largest_miss(samples(run))
+
+
+@claim("squares", "It draws about the number of squares asked for.", PEAKS,
+       evidence="generation#boccato-fig-a4")
 def draws_squares(run: str) -> Finding:
-    return _peaks(samples(run))
+    return rules.peaks(samples(run))
 
 
 @claim("mixed", "Trained on both shapes, it keeps them apart.",
-       "90% of images with several items hold one shape; partly, 60%.")
+       "90% of images with several items hold one shape; partly, 60%.",
+       evidence="generation#boccato-fig-a5")
 def shapes_apart(run: str) -> Finding:
-    several = samples(run).query("objects >= 2")
-    return _at_least(stats.share(several.eval("squares == 0 or squares >= objects")), 0.9, 0.6)
+    pure = samples(run).query("objects >= 2").eval("squares == 0 or squares >= objects")
+    return at_least(stats.share(pure), "hold one shape", 0.9, 0.6)
 
 
 @claim("odd", "Averaging two start vectors gives the unseen number between them.", PEAKS,
-       _theirs("odd", "asked % 2 == 0"))
+       theirs(rules.peaks(ODD.query("asked % 2 == 0"))),
+       evidence="interpolation#interpolation-seeds")
 def interpolation(run: str) -> Finding:
-    return _peaks(samples(run, "interpolated"))
+    return rules.peaks(samples(run, "interpolated"))
 
 
 @claim("odd", "The average of one and three always gives two.", "99% are exact; partly, 90%.",
-       _theirs("odd", "asked == 2"))
+       theirs(rules.always_two(ODD)), evidence="interpolation#boccato-fig-4")
 def always_two(run: str) -> Finding:
-    return _at_least(exact(samples(run, "interpolated").query("asked == 2")), 0.99, 0.9)
+    return rules.always_two(samples(run, "interpolated"))
 
 
 @claim("up-to-5", "A step past five reliably gives six.",
-       "With α chosen on other samples, six is clearly more common than from the trained five, and "
-       "reaches 43%, the low end of the published interval; partly, only the first.",
-       f"{SIX.agg(lambda n: (n == 6).mean()).max():.1%} at the best of three α")
+       "With α chosen on other samples, 43% are six. That is the low end of the published "
+       "interval, and a weak sense of 'reliably'.",
+       theirs(at_least(BEST_SIX, "are six, at the best of three α", 0.43)), evidence=STEPS,
+       note="Not every run extrapolates. The tuning seed, which chose the budget, fell far short.",
+       hindsight=f"{PILOT} Later split from the next rule.")
 def six(run: str) -> Finding:
-    stepped = _gives(tables.extrapolated(run), 6)
-    gain = _above(stepped, _gives(samples(run).query("asked == 5"), 6))
-    return gain._replace(holds=gain.holds and stepped.value >= 0.43, partly=gain.holds)
+    tuned = gives(tables.extrapolated("budget-16000"), 6)
+    finding = at_least(gives(tables.extrapolated(run), 6), "are six", 0.43)
+    return finding._replace(detail=f"{tuned:.1%} for a tuning seed trained on 16,000 images")
+
+
+@claim("up-to-5", "That step gives six more often than the trained five does.", CLEAR,
+       theirs(above(BEST_SIX, SIX_FROM_FIVE)), evidence=STEPS,
+       hindsight=f"{PILOT} Later split off, and put on the interval of the difference.")
+def six_beats_five(run: str) -> Finding:
+    return above(gives(tables.extrapolated(run), 6), gives(samples(run).query("asked == 5"), 6))
 
 
 @claim("up-to-5", "Half a step gives five and six equally.",
-       "At α = 0.5 each has a share of 35%; partly, 20%.",
-       " and ".join(f"{(SIX.get_group(0.5) == n).mean():.1%}" for n in (5, 6)))
+       "At α = 0.5 the rarer of the two has a share of 35%; partly, 20%.",
+       theirs(rules.half_a_step(ALPHA)), evidence="extrapolation#boccato-fig-4-right",
+       hindsight=PILOT)
 def half_a_step(run: str) -> Finding:
-    table = samples(run, "alpha").query("asked == 0.5")
-    return _at_least(min(_gives(table, 5), _gives(table, 6)), 0.35, 0.2, " for the rarer")
+    return rules.half_a_step(samples(run, "alpha"))
 
 
 @claim("up-to-5", "Longer steps do not reliably give seven.",
-       "No α from 2 to 3 gives seven in 43% of samples; partly, none in 60%.")
+       "No α from 2 to 3 gives seven in 43% of samples.",
+       evidence="extrapolation#extrapolation-steps",
+       hindsight=f"{PILOT} Later it lost its partly, which allowed 60%.")
 def no_seven(run: str) -> Finding:
     far = samples(run, "alpha").query("asked >= 2").groupby("asked")
-    best = max(_gives(rows, 7) for _, rows in far)
-    return Finding(f"{best.value:.1%}", f"at most {_quote(best)}",
-                   best.value < 0.43, best.value < 0.6)
+    best = max(gives(rows, 7) for _, rows in far)
+    return Finding("{:.1%} are seven, at the best α", "", best.value < 0.43, False, (best,))
 
 
 @claim("up-to-5", "Extrapolated dots are less well formed.",
-       f"Ink per object strays further from a true dot's at α = 1 than for five. {APART}")
+       f"How far ink per object strays from a true dot's at α = 1, less the same for five. {CLEAR}",
+       "Paper: by eye.", evidence="extrapolation#boccato-fig-a7", hindsight=ANY_GAP)
 def distortion(run: str) -> Finding:
     true = np.count_nonzero(make_dataset("uniform", 1_000, [1]).images) / 1_000
     both = samples(run, "alpha").query("asked == 1"), samples(run).query("asked == 5")
     far, near = (stats.mean((t["ink"] / t["objects"].clip(lower=1) - true).abs()) for t in both)
-    return _above(far, near, ".2f")
+    return above(far, near, "pixels")
 
 
 @claim("uniform", "The first component puts the numbers in order.",
-       "PC1 has the order 1 to 8; partly, a rank correlation of 0.9.", "1 to 8")
+       "Its rank correlation with number is 1; partly, 0.9.", theirs(_ordered(published.PC1)),
+       evidence=FIG_5)
 def number_line(run: str) -> Finding:
-    pc1 = components.project(load_model(run))[0][:, 0]
-    rho, chance = components.order_test(pc1)
-    detail = f"order {' '.join(map(str, pc1.argsort() + 1))}; p = {chance:.2g} against shuffles"
-    return Finding(f"ρ = {rho:.2f}", detail, all(np.diff(pc1) > 0), rho >= 0.9)
+    return _ordered(_plane(run)[0])
 
 
 @claim("uniform", "Before training there is no such order.",
-       "At least 5% of shuffles are as well ordered; partly, 1%.", "none, by eye")
+       "At least 5% of shuffles are as well ordered.", "Paper: none, by eye.",
+       evidence="pca#boccato-fig-a8", note="The vectors are noise: one seed in 20 fails by luck.",
+       hindsight=f"{CHANGED} it lost its partly, which allowed 1%.")
 def no_order_at_first(run: str) -> Finding:
     untrained = PixelTransformer(**describe(load_model(run)))
     rho, chance = components.order_test(components.project(untrained)[0][:, 0])
-    return Finding(f"ρ = {rho:.2f}", f"ρ = {rho:.2f}; p = {chance:.2g}",
-                   chance >= 0.05, chance >= 0.01)
+    return Finding("{:.0%} of shuffles", "ρ = {.value:.2f}", chance >= 0.05, False, (chance, rho))
 
 
-@claim("uniform", "The second component is not monotonic, and looks periodic.",
-       "Holds if a repeating wave beats 95% of shuffles and a parabola; partly if PC2 is merely "
-       "not monotonic.", "by eye")
+@claim("uniform", "The second component is not monotonic.",
+       "From 1 to 8 it changes direction at least once.", theirs(_turns(published.PC2)),
+       evidence=FIG_5, note="This asks little: nearly any eight points would pass.",
+       hindsight=f"{CHANGED} it was the partly of the next rule.")
+def not_monotonic(run: str) -> Finding:
+    return _turns(_plane(run)[1])
+
+
+@claim("uniform", "The second component looks periodic.",
+       "A repeating wave fits it better than it fits shuffles (p < 0.05), and better than a "
+       "parabola does; partly, only the first.", theirs(_periodic(published.PC1, published.PC2)),
+       evidence="pca#line-shape", note="Eight points give this test little power.",
+       hindsight=f"{CHANGED} any component that was not monotonic passed as partly.")
 def periodic(run: str) -> Finding:
-    pc1, pc2 = components.project(load_model(run))[0].T
-    fit = components.arch_or_wave(np.arange(1, 9), pc1, pc2)
-    detail = "; ".join(f"{k} R² = {fit[k]:.2f}, p = {fit[f'{k} p']:.2g}" for k in ("wave", "arch"))
-    return Finding(f"wave p = {fit['wave p']:.2g}", detail,
-                   fit["wave p"] < 0.05 and fit["wave"] > fit["arch"],
-                   len(set(np.sign(np.diff(pc2)))) > 1)
+    return _periodic(*_plane(run))
 
 
-@claim("uniform", "One component is enough to draw the number.", PEAKS)
+@claim("uniform", "One component is enough to draw the number.", PEAKS, evidence=FIG_6)
 def one_component(run: str) -> Finding:
-    return _peaks(samples(run, "one-component"))
+    return rules.peaks(samples(run, "one-component"))
 
 
-@claim("uniform", "A second component makes it more exact.", APART, _theirs("two-components"))
+@claim("uniform", "A second component makes it more exact.",
+       f"The share exact with two components, less that with one. {CLEAR}",
+       f"Authors' notebook: {exact(published.counts('two-components')):.1%} with two. It has no "
+       "counts with one.", evidence=FIG_6, hindsight=ANY_GAP)
 def two_components(run: str) -> Finding:
-    return _above(exact(samples(run, "two-components")), exact(samples(run, "one-component")))
+    return above(exact(samples(run, "two-components")), exact(samples(run, "one-component")))
 
 
 @claim("uniform", "With two components, six and seven are often confused.",
-       "They are swapped in 20% of samples, and more than any other pair; partly, either.",
-       f"{swapped(published.counts('two-components'), 6).value:.1%} swapped")
+       "They are swapped in 20% of samples.",
+       theirs(rules.six_and_seven(published.counts("two-components"))),
+       evidence="pca#boccato-fig-6",
+       hindsight=f"{CHANGED} being the worst pair passed as partly, however rare the swaps.")
 def six_and_seven(run: str) -> Finding:
-    pairs = {n: swapped(samples(run, "two-components"), n) for n in range(1, 8)}
-    signs = pairs[6].value >= 0.2, pairs[6] == max(pairs.values())
-    return Finding(f"{pairs[6].value:.1%}", _quote(pairs[6]), all(signs), any(signs))
+    return rules.six_and_seven(samples(run, "two-components"))
 
 
-@claim("uniform-l", "Sizes S and L behave much like M.",
-       "At one budget, both are within 10 points of M's share exact; partly, 20.")
-def sizes(_: str) -> Finding:
-    small, medium, large = (exact(samples(n)) for n in ("uniform-s", "images-16000", "uniform-l"))
-    gap = max(abs(other.value - medium.value) for other in (small, large))
-    detail = f"S {small:.1%}, M {medium:.1%}, L {large:.1%}, of {medium.n:,} each"
-    return Finding(f"{100 * gap:.1f} points", detail, gap <= 0.1, gap <= 0.2)
+@claim("uniform-s", "The model's size makes no major difference.",
+       "At one budget, the mean shares exact of S, M and L lie within 10 points.",
+       against=("images-16000", "uniform-l"), evidence="generation#sizes-compared",
+       note="None is trained to convergence, as the paper's were.",
+       hindsight=f"{CHANGED} loosened to the distance from M, under which it passed as partly; "
+       "then put back, without its partly at 20 points.")
+def sizes(*sides: list[str]) -> Finding:
+    shares = [Seeds(exact(samples(run)) for run in runs) for runs in sides]
+    spread = 100 * float(np.ptp([each.value for each in shares]))
+    detail = ", ".join(f"{size} {each:.1%}" for size, each in zip("SML", shares, strict=True))
+    return Finding("{:.1f} points apart", detail, spread <= 10, False, (spread,))
 
 
 @claim("images-4000", "16,000 training images are enough.",
-       "A quarter as many give a best loss within 5%; partly, 15%.", "Figure A2, no values")
-def enough_images(run: str) -> Finding:
-    few, all_ = (tables.log(name)["validation_loss"].min() for name in (run, "images-16000"))
-    detail = f"{few:.4f} with 4,000 and {all_:.4f} with 16,000, on the same 128 images"
-    return Finding(f"{few / all_ - 1:+.1%}", detail, few <= 1.05 * all_, few <= 1.15 * all_)
+       "A quarter as many give a mean best loss that is at most 5% higher.",
+       "Paper: Figure A2, with no values.", against=("images-16000",),
+       evidence="training#boccato-fig-a2",
+       hindsight=f"{CHANGED} it lost its partly at 15%, and one seed a side no longer decides.")
+def enough_images(*sides: list[str]) -> Finding:
+    few, all_ = (Seeds(tables.log(run)["validation_loss"].min() for run in runs) for runs in sides)
+    excess = few.value / all_.value - 1
+    detail = f"{few:.4f} against {all_:.4f}, on the same 128 images"
+    return Finding("{:+.1%} in loss", detail, excess <= 0.05, False, (excess,))
 # fmt: on
 
 
 UNTESTED = {
     "beats-other-models": ("It is more precise than VAEs and GANs.", "We train neither."),
     "learning-rate": ("0.003 is the best of four learning rates.", "We ran no such search."),
+}
+NOT_THEIR_MODEL = (
+    "This is no failure of the authors' model. The run follows the paper's text, and lacks four "
+    "settings of the code that gave the published loss. The departures list them."
+)
+# Where the chapter on the paper's recipe shows the same. Other claims link to the shipped tables.
+_REDRAWN = {
+    "training#learning-curves": "paper-recipe#recipe-curves",
+    "generation#exact-by-number": "paper-recipe#recipe-histograms",
+    FIG_3: "paper-recipe#recipe-histograms",
+    FIG_5: "paper-recipe#recipe-lines",
+    "pca#line-shape": "paper-recipe#recipe-lines",
 }
 
 
@@ -273,5 +344,13 @@ def judge() -> list[Verdict]:
 
 def judge_paper_recipe() -> list[Verdict]:
     """The claims about the main model again, for the one trained by the paper's own recipe."""
-    main = [each for each in CLAIMS if each.model == "uniform"]
-    return [replace(each, model=plan.PAPER.name).judge() for each in main]
+    return [
+        replace(
+            each,
+            model=plan.PAPER.name,
+            evidence=_REDRAWN.get(each.evidence, "manual/models"),
+            note=NOT_THEIR_MODEL if each.test.__name__ == "loss" else "",
+        ).judge()
+        for each in CLAIMS
+        if each.model == "uniform" and not each.against
+    ]

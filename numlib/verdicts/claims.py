@@ -54,9 +54,8 @@ def quote(findings: Sequence[Finding]) -> tuple[str, str]:
     return findings[0].headline.format(*numbers[:1]), findings[0].detail.format(*numbers[1:])
 
 
-def _alone(finding: Finding) -> str:
-    sizes = [f", n = {each.n:,}" for each in finding.numbers[:1] if isinstance(each, Estimate)]
-    return "".join([quote([finding])[0], *sizes])
+def _size(finding: Finding) -> str:
+    return "".join(f", n = {e.n:,}" for e in finding.numbers[:1] if isinstance(e, Estimate))
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Claim:
     text: str
     rule: str
     published: str
-    model: str
+    model: str  # empty for a claim that is about no trained model
     test: Callable[..., Finding]  # of one run; or, to compare models, of each one's list of runs
     against: tuple[str, ...] = ()  # the models that `model` is compared with
     needs: str = "logs"  # a seed without this kind of table is left out
@@ -78,6 +77,9 @@ class Claim:
         name = self.test.__name__.replace("_", "-")
         row = partial(Verdict, name, self.text, self.rule, self.published)
         row = partial(row, evidence=self.evidence, note=self.note, hindsight=self.hindsight)
+        if not self.model:
+            finding = self.test()
+            return row(quote([finding])[0], f"No model is judged{_size(finding)}", finding.outcome)
         sides = {model: tables.having(self.needs, model) for model in (self.model, *self.against)}
         if not all(sides.values()):
             return row("", "no training seed", "not tested")
@@ -91,9 +93,9 @@ class Claim:
             return row(ours, seeds, "partly" if finding.holds else "not tested", detail=detail)
         findings = [self.test(run) for run in sides[self.model]]
         ours, detail = quote(findings)
-        seeds = "; ".join(f"{MARKS[each.outcome]} {_alone(each)}" for each in findings)
+        seeds = "; ".join(f"{MARKS[f.outcome]} {quote([f])[0]}{_size(f)}" for f in findings)
         if len(findings) == 1:
-            seeds = "One training seed" + _alone(findings[0]).removeprefix(ours)
+            seeds = f"One training seed{_size(findings[0])}"
         return row(ours, seeds, combine([each.outcome for each in findings]), detail=detail)
 
 

@@ -27,9 +27,12 @@ BOCCATO = [
         "A short run cannot wash out large noise. It raises the share of variance on PC1.",
     ),
     (
-        "The authors' code has dropout 0.1, a last LayerNorm and a ninth start vector",
-        "None of these",
-        "The paper mentions none, and we follow the paper.",
+        "The authors' code has four settings that the paper does not mention: dropout 0.1, the "
+        "same first weights in every layer, a last LayerNorm (and an unused ninth start vector), "
+        "and 18,000 training images",
+        "None of the four, in the fast runs or in uniform-paper",
+        "These runs follow the paper's text. The published loss comes from the code, so "
+        "uniform-paper's miss of it is no failure of the authors' model.",
     ),
     (
         "Numerosities are sampled uniformly",
