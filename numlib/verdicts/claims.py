@@ -79,7 +79,7 @@ class Claim:
         row = partial(row, evidence=self.evidence, note=self.note, hindsight=self.hindsight)
         if not self.model:
             finding = self.test()
-            return row(quote([finding])[0], f"No model is judged{_size(finding)}", finding.outcome)
+            return row(quote([finding])[0], _size(finding).removeprefix(", "), finding.outcome)
         sides = {model: tables.having(self.needs, model) for model in (self.model, *self.against)}
         if not all(sides.values()):
             return row("", "no training seed", "not tested")

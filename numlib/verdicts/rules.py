@@ -41,7 +41,7 @@ def peaks(table: pd.DataFrame) -> Finding:
     right = modes == modes.index
     shares = [exact(table, by) for by in ("generated", "objects") if by in table]
     detail = "{:.1%} exact" + ", and {.value:.1%} by objects" * ("objects" in table)
-    headline, numbers = f"right peaks out of {len(right)}: {{:.2g}}", (float(right.sum()), *shares)
+    headline, numbers = f"{{:.0%}} of its {len(right)} peaks are right", (right.mean(), *shares)
     return Finding(headline, detail, right.all(), right.mean() >= 0.5, numbers)
 
 
