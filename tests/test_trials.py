@@ -56,7 +56,7 @@ def test_a_pooled_file_gives_back_the_children_that_went_into_it(score):
 
 
 def test_ids_stay_as_they_are_where_no_two_studies_share_one(score):
-    rows = ["north,a,1,1", "North,a,2,2", ",a,3,3", "south,b,1,2"]
+    rows = ["north,a,1,1", "North.,a,2,2", ",a,3,3", "south,b,1,2"]
     assert levels(score("study,subject,asked,given", rows)) == {"a": 3, "b": 0}
 
 
@@ -125,6 +125,12 @@ def test_the_manuals_recipe_reshapes_a_wide_table(tmp_path, monkeypatch):
     names = {"pd": pd, "numlib": numlib}
     exec(recipe, names)
     assert names["scores"].subjects.loc["a", ["level", "trials"]].tolist() == [2, 6]
+
+
+def test_na_may_be_initials_but_is_reported():
+    table = pd.DataFrame({"subject": "NA", "asked": [1], "given": [1]})
+    with pytest.warns(UserWarning, match="trials of NA are taken for one subject"):
+        assert levels(numlib.score_give_n(table)) == {"NA": 1}
 
 
 def test_a_dataframe_keeps_its_own_ids_and_is_not_changed():

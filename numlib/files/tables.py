@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from numlib.files.sheets import Sheet, sheets, text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_TITLE = 1_000  # rows above the header
-NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
 class Role(NamedTuple):
@@ -78,7 +78,7 @@ class Table:
         decimal_commas = not whole and not could_be_thousands(distinct)
         values = {}
         for cell in distinct:
-            value = float(cell.replace(",", ".")) if re.fullmatch(NUMBER, cell) else math.nan
+            value = float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.nan
             if not (least <= value <= most and math.isfinite(value)) or (whole and value % 1):
                 kind = f"a {'whole ' * whole}number from {least}{f' to {most}' * (most < math.inf)}"
                 problem = f"the {role} {cell!r}, which is not {kind}" if cell else f"no {role}"
@@ -106,6 +106,12 @@ def could_be_thousands(cells: Sequence[str]) -> bool:
 def plain(name: object) -> str:
     """A name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", text(name)).lower()
+
+
+def some(things: Iterable[object], most: int = 5) -> str:
+    """The first few, for a message."""
+    listed = list(map(str, things))
+    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
 
 
 def read_table(
@@ -198,15 +204,14 @@ def _locate(
     nearest: tuple[list[str], Sheet] = [], Sheet("", "", iter(()))
     for sheet in sheets(path, encoding):
         for _, row in islice(sheet.rows, MAX_TITLE + 1):
-            score = sum(bool(_matches(row, role, roles, columns)) for role in needed)
+            words = [cell for cell in row if cell and not NUMBER.fullmatch(cell)]
+            names = row if columns else words  # only a user's own choice can be a number
+            score = sum(bool(_matches(names, role, roles, columns)) for role in needed)
             if score == len(needed):
                 complete.append((row, sheet))
                 break
-            if len(row) > 1 and (score, sum(map(bool, row))) > best:
-                best, nearest = (
-                    (score, sum(map(bool, row)) if not score else len(row)),
-                    (row, sheet),
-                )
+            if len(row) > 1 and (score, len(words)) > best:
+                best, nearest = (score, len(words)), (row, sheet)
         if complete and not sheet.name:
             break
     if len(complete) > 1:
@@ -225,7 +230,7 @@ def _assign(
     if not any(header):
         listed = ", ".join(role for role in roles if roles[role].needed)
         raise ValueError(f"{name} needs a header with the columns {listed}.")
-    listed = ", ".join(filter(None, header))[:500]
+    listed = some((name[:40] for name in header if name), 40)
     for role, places in found.items():
         chosen = (columns or {}).get(role)
         if not places and chosen:

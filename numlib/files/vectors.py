@@ -15,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from numlib import checks
+from numlib.files.tables import some
 
 MAX_NUMBERS = 1_000_000_000  # 4 GB; the Google News vectors have 900 million
 MAX_WORD = 10_000  # bytes, in a binary file
@@ -78,19 +79,15 @@ def load_word_vectors(path: str | Path, *, limit: int | None = None) -> dict[str
     finite = np.isfinite(table.min(axis=1)) & np.isfinite(table.max(axis=1))  # with no copy
     if not finite.all():
         broken = [word for word, good in zip(vectors, finite, strict=True) if not good]
-        raise ValueError(f"{path} has NaN or infinite values for {_some(broken)}.")
+        raise ValueError(f"{path} has NaN or infinite values for {some(broken)}.")
     if repeated:
         warnings.warn(
-            f"{path} repeats {_some(repeated)}. Each keeps its first vector.", stacklevel=2
+            f"{path} repeats {some(repeated)}. Each keeps its first vector.", stacklevel=2
         )
     if unreadable:
-        warnings.warn(f"{path}: left out, as not UTF-8: {_some(unreadable)}.", stacklevel=2)
+        warnings.warn(f"{path}: left out, as not UTF-8: {some(unreadable)}.", stacklevel=2)
     vectors.update(zip(vectors, table, strict=True))
     return vectors
-
-
-def _some(things: list[str]) -> str:
-    return ", ".join(things[:10]) + f" and {len(things) - 10:,} more" * (len(things) > 10)
 
 
 def _text(source: IO[bytes], limit: int | None) -> Rows:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from numlib import checks, stats
-from numlib.files.tables import Columns, Role, Source
+from numlib.files.tables import Columns, Role, Source, some
 from numlib.pretrained import tables
-from numlib.tasks.trials import Task, read_trials, some
+from numlib.tasks.trials import Task, read_trials
 
 GIVE_N = Task(
     roles={

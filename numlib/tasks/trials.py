@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from numlib.files.sheets import text
-from numlib.files.tables import Columns, Role, Roles, Source, Table, plain, read_table
+from numlib.files.tables import Columns, Role, Roles, Source, Table, plain, read_table, some
 
 SUBJECT = Role(
     [
@@ -90,11 +89,6 @@ def read_trials(
     return table.only(reasons == ""), left_out, notes
 
 
-def some(things: Iterable[object]) -> str:
-    listed = list(map(str, things))
-    return ", ".join(listed[:5]) + f" and {len(listed) - 5:,} more" * (len(listed) > 5)
-
-
 def _other_tasks(
     table: Table, filled: pd.Series, called: str, task: Any, notes: list[str]
 ) -> pd.Series:
@@ -141,7 +135,8 @@ def _subjects(table: Table, counted: pd.Series, notes: list[str]) -> pd.Series:
 
     if "study" in cells:
         study = cells["study"].map(_tidy)
-        study = study.groupby(study.str.casefold()).transform("first")
+        spelling = study.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        study = study.groupby(spelling).transform("first")
         known = ~study.str.lower().isin(MISSING)
         studies = study.where(known).groupby(typed).transform("nunique")
         shared = (studies > 1) & (typed != "")
@@ -159,6 +154,8 @@ def _subjects(table: Table, counted: pd.Series, notes: list[str]) -> pd.Series:
     spellings = own.drop_duplicates()
     if len(alike := spellings[spellings.str.casefold().duplicated(keep=False)]):
         notes.append(f"These ids differ only in case, and are kept apart: {some(alike)}.")
+    if len(codes := spellings[spellings.str.lower().isin(MISSING)]):
+        notes.append(f"All the trials of {some(codes)} are taken for one subject's.")
     if "session" in cells:
         sessions = cells["session"][counted & (cells["session"] != "")].groupby(own).nunique()
         if pooled := (sessions > 1).sum():
