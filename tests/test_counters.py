@@ -54,7 +54,7 @@ def test_measures_worked_by_hand():
     images[0, 4:7, 4:7] = images[0, 4:7, 14:17] = 15
     pair, blank = numlib.measure(images).to_dict("records")
     expected = {"count": 2, "area": 18, "dot_size": 9, "hull": 39, "spacing": 10, "field": 13}
-    assert pair == pytest.approx(expected | {"radius": 1.5045}, abs=1e-4)
+    assert pair == pytest.approx(expected | {"radius": 1.5045, "ink": 18}, abs=1e-4)
     assert (blank["count"], blank["hull"]) == (0, 0) and np.isnan(blank["spacing"])
 
 

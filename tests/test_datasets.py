@@ -145,3 +145,30 @@ BLANK = np.zeros((2, 32, 32), int)
 def test_bad_arrays_name_their_cause(images, counts, message):
     with pytest.raises(ValueError, match=message):
         numlib.Dataset(images, counts)
+
+
+def test_a_mask_of_0_and_1_is_not_taken_for_positions():
+    data = numlib.make_dataset(size=4)
+    with pytest.raises(ValueError, match="For a mask"):
+        data[np.array([0, 0, 1, 1])]
+    with pytest.raises(TypeError, match=r"data\.table"):
+        data["count"]
+    for rows in (data.counts > 2, [2, 3], np.where(data.counts > 2), slice(2, None)):
+        assert data[rows].counts.tolist() == [3, 4]
+    assert data[:2][[1, 0]].counts.tolist() == [2, 1] and len(list(data)) == 4
+
+
+def test_masks_and_datasets_stand_for_images_and_names_do_not():
+    data = numlib.make_dataset(size=3)
+    mask = data.images > 7
+    assert numlib.count_blobs(data).tolist() == numlib.count_blobs(mask).tolist() == [1, 2, 3]
+    with pytest.warns(UserWarning, match="read as masks"):
+        assert np.array_equal(numlib.Dataset(mask.astype(int), data.counts).images, 15 * mask)
+    haze = np.random.default_rng(0).integers(0, 2, (3, 32, 32))
+    assert np.array_equal(numlib.Dataset(haze, data.counts).images, haze)
+    with pytest.raises(ValueError, match="not 'uniform'"):
+        numlib.measure("uniform")
+    with pytest.raises(ValueError, match="Unknown dataset"):
+        numlib.count_area(data, data.images)
+    with pytest.raises(TypeError, match="must be a path"):
+        numlib.load_images(data)

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 import numlib
 from numlib.files import folders as stimuli
-from numlib.files import ink, pictures
+from numlib.files import pictures, scaling
 
 pytestmark = pytest.mark.filterwarnings("error")
 SPOTS = [(80, 96), (208, 128), (128, 224)]  # in a picture of 320 px
@@ -73,7 +73,9 @@ def test_a_wide_picture_is_padded_and_a_turned_one_set_upright(tmp_path):
     exif[0x0112] = 3
     picture().rotate(180).save(tmp_path / "turned.jpg", exif=exif)
     for name in ("wide.png", "turned.jpg"):
-        assert np.abs(ink.shrink(tmp_path / name) - expected()).max() < 3
+        assert (
+            np.abs(15 * scaling.shrink(tmp_path / name, 3, 32, True).cover - expected()).max() < 3
+        )
 
 
 def test_folders_give_counts_and_stray_files_are_ignored(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numlib import checks
-from numlib.stimuli.datasets import Dataset, make_dataset
+from numlib.stimuli.datasets import KINDS, Dataset, make_dataset
 
 
 def _item_area(data: Dataset) -> float:
@@ -27,5 +27,7 @@ def count_area(images: ArrayLike, reference: str | Dataset = "uniform") -> np.nd
     dataset or the name of one, whose validation split is then used. Returns int (N,).
     """
     ink = np.count_nonzero(checks.images(images), axis=(1, 2))
+    if not isinstance(reference, Dataset):
+        checks.one_of("dataset", reference, KINDS)
     area = _item_area(reference) if isinstance(reference, Dataset) else _validation_area(reference)
     return np.rint(ink / area).astype(np.int64)

@@ -60,18 +60,21 @@ def measure(images: ArrayLike) -> pd.DataFrame:
         `dot_size`, area / count; `radius`, that of a dot of this size; `hull`, the area of the
         ink's convex hull; `spacing`, the least distance between two centres; and `field`, the side
         of the smallest square around the ink. What an image has too few items for is NaN.
+        `ink` is the area with each pixel weighted by its brightness. Shrinking a picture preserves
+        it, whereas `area` counts every pixel that an item touches, and so favours many items.
     """
     images = checks.images(images)
     rows = [
         _features(image, *found) for image, found in zip(images, _labelled(images), strict=True)
     ]
-    columns = ["count", "area", "dot_size", "radius", "hull", "spacing", "field"]
+    columns = ["count", "area", "dot_size", "radius", "hull", "spacing", "field", "ink"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def _features(image: np.ndarray, summits: np.ndarray, count: int) -> dict[str, float]:
     ink = np.argwhere(image)
     features: dict[str, float] = {"count": count, "area": len(ink), "hull": 0.0, "field": 0}
+    features["ink"] = image.sum() / (checks.LEVELS - 1)
     if len(ink):
         corners = ink[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
         features["hull"] = ConvexHull(corners.reshape(-1, 2)).volume

@@ -1,12 +1,14 @@
 """The paper's stimuli: white dots or squares on black, 32 × 32 pixels, 16 grey levels."""
 
+import copy
 import hashlib
+import reprlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import ndimage
 
 from numlib import checks
@@ -21,7 +23,8 @@ class Dataset:
     """Images, uint8 (N, 32, 32) with levels 0..15, and the number of items in each, int (N,).
 
     `table` has a row for each image: the counts, or whatever else is known of them.
-    Index a dataset with a slice, a mask or a list to get a smaller one.
+    Index a dataset with a slice, a mask or a list to get a smaller one. Wherever images are
+    wanted, a dataset stands for its own.
     """
 
     def __init__(
@@ -40,6 +43,8 @@ class Dataset:
         if numbers.min() < 0:
             raise ValueError(f"counts cannot be negative, but one is {numbers.min()}.")
         self.counts = numbers.astype(np.int64)
+        if table is not None and not isinstance(table, pd.DataFrame | pd.Series):
+            raise TypeError(f"table must be a DataFrame, not a {type(table).__name__}.")
         self.table = pd.DataFrame({"count": self.counts}) if table is None else table
         if len(self.table) != len(self):
             raise ValueError(f"There are {len(self)} images, but table has {len(self.table)} rows.")
@@ -48,10 +53,29 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.images)
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.images, dtype, copy=copy)
+
     def __getitem__(self, rows: slice | ArrayLike) -> "Dataset":
+        given = np.asarray(rows)
+        if (given.dtype.kind in "USf" and given.size) or isinstance(rows, Dataset):
+            raise TypeError(
+                "Index a dataset with a slice, positions or a mask of True and False, not with "
+                f"{reprlib.repr(rows)}. Its columns are in data.table."
+            )
+        one_each = given.shape == (len(self),) and given.dtype.kind in "iu"
+        if one_each and len(self) > 2 and np.isin(given, (0, 1)).all():
+            raise ValueError(
+                "A 0 or 1 for each image could be a mask, or positions that repeat the first "
+                "two images. For a mask, write data[np.asarray(mask, bool)]."
+            )
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
-        table = self.table.iloc[chosen].reset_index(drop=True)
-        return Dataset(self.images[chosen], self.counts[chosen], table)
+        if chosen.ndim > 1 or not chosen.size:
+            raise ValueError("A dataset needs at least one image, chosen along one axis.")
+        part = copy.copy(self)  # checked anew, a few faint images might pass for masks
+        part.images, part.counts, part.origin = self.images[chosen], self.counts[chosen], {}
+        part.table = self.table.iloc[chosen].reset_index(drop=True)
+        return part
 
     def __repr__(self) -> str:
         return f"Dataset({len(self):,} images, numerosities {np.unique(self.counts).tolist()})"
