@@ -20,7 +20,7 @@ dependencies:
   - pillow>=10.0.1
   - psutil>=5.9.4
   - pytest>=8
-  - safetensors>=0.4.3
+  - safetensors>=0.8
   - scikit-learn>=1.5
   - scipy>=1.14
   - seaborn>=0.13
