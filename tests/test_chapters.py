@@ -1,4 +1,7 @@
-"""Each chapter, run small under papermill, then again under nbval."""
+"""Each chapter, run small under papermill, then again under nbval.
+
+`test_ownership.py` runs the shipped comparisons that `compare` leaves out here.
+"""
 
 import subprocess
 import sys
@@ -13,11 +16,12 @@ import numlib
 
 BOOK = Path(__file__).parents[1] / "book"
 QUICK = {"runs": 2, "steps": 30}
+ALONE = {"compare": False}
 # For each chapter: its parameters, and bounds on rows of its results.csv.
 CHAPTERS = {
     "index": ({"samples": 3}, {("front page", "all", "exact"): (0.6, 1)}),
     "data": (
-        {"size": 80, "samples": 2},
+        ALONE | {"size": 80, "samples": 2},
         {
             ("covariation", "uniform", "r with area"): (0.99, 1),
             ("counters", "area on non-uniform", "accuracy"): (0, 0.3),
@@ -32,15 +36,15 @@ CHAPTERS = {
         },
     ),
     "training": (
-        {"budget": "8e1", "samples": 1, "numerosities": "[1,3]", "size": "S"},
+        ALONE | {"budget": "8e1", "samples": 1, "numerosities": "[1,3]", "size": "S"},
         {
             ("live run", "80", "validation loss"): (0.1, 2.4),
             ("conditional generation", "all", "pixels right"): (0.93, 1),
         },
     ),
     "generation": (
-        {"samples": 4},
-        {("uniform", "all", "exact"): (0.7, 1), ("non-uniform", "all", "exact"): (0.5, 1)},
+        ALONE | {"samples": 4},
+        {("uniform", "all", "exact"): (0.7, 1)},
     ),
     "interpolation": (
         {"samples": 8},
@@ -48,14 +52,17 @@ CHAPTERS = {
     ),
     "extrapolation": (
         {"samples": 6, "alphas": "1, 2"},
-        {("extrapolation", "trained", "exact"): (0.6, 1)},
+        {
+            ("extrapolation", "trained", "exact"): (0.6, 1),
+            ("extrapolation", "0.0", "gives 6"): (0.054, 0.055),  # the shipped 14 of 256
+        },
     ),
     "pca": (
-        {"samples": 3},
+        ALONE | {"samples": 3},
         {("order", "trained", "rho"): (0.99, 1), ("order", "untrained", "rho"): (0, 0.7)},
     ),
     "paper-recipe": (
-        {"samples": 4},
+        ALONE | {"samples": 4},
         {
             ("generation", "all", "exact"): (0.75, 1),
             ("order", "trained", "rho"): (0.99, 1),
@@ -71,16 +78,18 @@ CHAPTERS = {
         },
     ),
     "children": (
-        {"samples": 6},
+        ALONE | {"samples": 3},
         {("beyond their level", "children", "rms error"): (3, 5)},
     ),
     "exact-counting": (
-        {"samples": 4},
+        ALONE | {"samples": 3},
         {
             ("tally", "five dots", "sum"): (4.7, 5.3),
             ("counting", "all", "exact objects"): (0.85, 1),
             ("counting", "all", "dot size"): (31, 36),
-            ("beyond", "unseen", "exact objects"): (0.3, 1),
+            ("counting", "intervention", "effect of dots"): (-1.2, -0.6),
+            ("counting", "intervention", "effect of ink"): (-0.35, 0.35),
+            ("beyond", "counting-up-to-5, unseen", "exact objects"): (0.3, 1),
         },
     ),
     "quantifiers": (

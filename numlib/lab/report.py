@@ -3,10 +3,13 @@
 import inspect
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+import torch
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
@@ -47,7 +50,10 @@ class Report:
     def record(
         self, experiment: str, condition: object, metric: str, estimate: Estimate | float
     ) -> None:
-        """Add a row to results.csv. A plain number has no interval and no sample size."""
+        """Add a row to results.csv. A plain number has no interval and no sample size.
+
+        A row that is not about `model` names its owner in `experiment` or `condition`.
+        """
         numbers = estimate if isinstance(estimate, Estimate) else (float(estimate), *[None] * 3)
         self._rows[_cell(experiment), _cell(condition), _cell(metric)] = tuple(numbers)
         self._write()
@@ -58,6 +64,14 @@ class Report:
             figure.savefig(self.folder / f"{name}.png")
         display(figure)
         plt.close(figure)
+
+
+def _check_device(device: str) -> None:
+    try:
+        torch.ones(1, device=device).cpu()
+    except Exception as error:  # each of PyTorch's backends raises a kind of its own
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"Parameter device: PyTorch cannot use {device!r}. {reason}") from None
 
 
 def begin() -> Report:
@@ -71,6 +85,7 @@ def begin() -> Report:
     parameters.settle(cell)
     checks.whole("Parameter seed", namespace.get("seed", 0), most=2**31 - 1)
     checks.whole("Parameter samples", namespace.get("samples", 1), 1, 100_000)
+    _check_device(namespace.get("device", "cpu"))
     plt.close(plt.figure())  # Jupyter's backend sets its own style when it first draws
     style.apply()
     folder = namespace.get("output_dir")
@@ -80,6 +95,17 @@ def begin() -> Report:
 def label(model: str) -> str:
     """What figures and results call a model: its shipped name, or "your model" for a path."""
     return model if model in shipped_names() else "your model"
+
+
+def named(model: str) -> str:
+    """What prose calls a model: `label`, with a shipped name set as code."""
+    return f"`{model}`" if model in shipped_names() else label(model)
+
+
+def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
+    """The mean over training seeds, which reads like 82% (range 73% to 92%)."""
+    values = np.array([seed.value if isinstance(seed, Estimate) else seed for seed in seeds])
+    return f"{values.mean():{spec}} (range {values.min():{spec}} to {values.max():{spec}})"
 
 
 def say(markdown: str) -> None:

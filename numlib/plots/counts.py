@@ -89,14 +89,15 @@ def accuracy(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None 
     """The share of exact samples against number, by the paper's counter and by objects."""
     figure, axes = plt.subplots(1, 2, sharey=True, figsize=(style.WIDTH, 3.3))
     titles = {"generated": "by the paper's counter", "objects": "by counting objects"}
+    gap = min(0.09, 0.5 / len(tables))
     for ax, (by, title) in zip(axes, titles.items(), strict=True):
         for i, (label, table) in enumerate(tables.items()):
-            shift = 0.09 * (i - len(tables) / 2)
-            intervals(ax, exact_by_number(table, by), shift, label=label, marker=style.MARKERS[i])
+            shift, marker = gap * (i - len(tables) / 2), style.numerosity_marker(i + 1)
+            intervals(ax, exact_by_number(table, by), shift, label=label, marker=marker)
         numbers = pd.concat(tables.values())["asked"].unique()
         ax.set(title=title, xlabel="asked numerosity", ylim=(0, 1.03), xticks=numbers)
     if published is not None:
-        published_points(axes[0], exact_by_number(published), shift=0.045 * len(tables))
+        published_points(axes[0], exact_by_number(published), shift=gap * len(tables) / 2)
     axes[0].set_ylabel("share exact")
-    axes[0].legend(loc="lower left")
+    axes[0].legend(loc="lower left", ncols=1 + (len(tables) > 3))
     return figure

@@ -7,8 +7,8 @@ from numlib.verdicts import published
 
 
 def published_losses(ax: Axes, label: str) -> None:
-    images, losses = zip(*published.LOSSES.items(), strict=True)
-    ax.plot(images, losses, "D:", color=style.PUBLISHED, markerfacecolor="white", label=label)
+    images, losses = zip(*published.CURVE.items(), strict=True)
+    ax.plot(images, losses, "D:", color=style.PUBLISHED, mfc="white", ms=3, zorder=3, label=label)
 
 
 def loss_axes(ax: Axes, xlabel: str) -> None:

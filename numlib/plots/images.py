@@ -70,7 +70,7 @@ def samples(
 def attention(image: np.ndarray, weights: np.ndarray, pixel: int) -> Figure:
     """Where each head looks, for weights (layers, heads, pixel + 1) from the pixel to be drawn."""
     layers, heads, _ = weights.shape
-    size = (style.WIDTH, (style.WIDTH / layers + 0.17) * heads + 0.3)
+    size = (style.WIDTH, (min(style.WIDTH / layers, 1.6) + 0.17) * heads + 0.3)
     figure, axes = plt.subplots(heads, layers, figsize=size, squeeze=False)
     past = np.where(np.arange(SIDE**2) < pixel, image.ravel(), np.nan).reshape(SIDE, SIDE)
     for (head, layer), ax in np.ndenumerate(axes):

@@ -11,6 +11,13 @@ from numlib import checks
 # Validation loss on Uniform Dots by images seen, at 16,000 an epoch. The last is their checkpoint.
 LOSSES = {16_000: 0.389, 160_000: 0.135, 320_000: 0.089, 464_000: 0.0777}
 IMAGES, LOSS = list(LOSSES.items())[-1]
+# Their whole curve, read off the same notebook: the validation loss after each of 34 epochs.
+_BY_EPOCH = """
+    0.3892 0.2990 0.2749 0.2503 0.2419 0.2248 0.1968 0.1694 0.1529 0.1349 0.1207 0.1122 0.1049
+    0.1028 0.0973 0.0947 0.0927 0.0914 0.0909 0.0893 0.0881 0.0875 0.0859 0.0851 0.0858 0.0788
+    0.0782 0.0780 0.0777 0.0773 0.0773 0.0771 0.0770 0.0768
+"""
+CURVE = {16_000 * epoch: float(loss) for epoch, loss in enumerate(_BY_EPOCH.split(), start=1)}
 
 # The start vectors for 1..8 along their first two principal components.
 PC1 = (-7.3, -3.8, -2.2, -0.3, 1.6, 2.6, 3.4, 5.9)

@@ -1,0 +1,153 @@
+"""Given a model that draws nothing, a chapter must not credit it with a shipped model's results.
+
+The cells run in this process, which spares a kernel's start for each chapter.
+"""
+
+import ast
+import re
+import warnings
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import pandas as pd
+import pytest
+import torch
+
+import numlib
+from numlib.lab import parameters, report
+from numlib.pretrained.plan import RUNS
+from numlib.stats import Estimate
+
+BOOK = Path(__file__).parents[1] / "book"
+LEARNER = {"layers": 1, "heads": 1, "width": 8, "hidden": 12, "activation": "gelu", "dropout": 0.1}
+SMALL = {
+    "data": {"size": 16},
+    "training": {"budget": 8, "numerosities": [3, 1]} | LEARNER,
+    "extrapolation": {"alphas": [1.0]},
+    "children": {"samples": 3},
+    "your-own-experiment": {"budget": 4},
+}
+# Results that a blank page must not have: each row of these metrics is 0 or empty.
+DRAWN = r"exact|gives \d+|objects|knower level|rms error|slope|dot size|effect of|swapped|one shape"
+OTHERS = "|".join([*RUNS, "published", "children", "live run", "after"])
+# Readings of the shipped models, which are false of this one.
+FALSE = "goes mainly by|tracks objects|whole dots|gather at|spread is luck|another route|nearer to"
+# The shipped results that stand beside it.
+BESIDE = {
+    "training": {("shipped", "uniform-2", "validation loss"): (0.07, 0.072)},
+    "generation": {("non-uniform", "all", "exact"): (0.5, 1)},
+    "children": {("beyond their level", "uniform snapshots", "rms error"): (0.5, 1.5)},
+    "paper-recipe": {("shipped", "uniform-paper, 8", "exact objects"): (0.42, 0.44)},
+}
+
+
+def cells(name):
+    notebook = nbformat.read(BOOK / f"{name}.ipynb", as_version=4)
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def is_parameters(cell):
+    return "parameters" in cell.metadata.get("tags", [])
+
+
+def defaults(name):
+    return parameters.assignments(next(filter(is_parameters, cells(name))).source)
+
+
+CHAPTERS = sorted(path.stem for path in BOOK.glob("*.ipynb") if "model" in defaults(path.stem))
+
+
+def save_blank(folder, numerosities=range(1, 9), kind=numlib.PixelTransformer):
+    """A model of its own shape, which is all but sure that every pixel is black."""
+    shape = {"layers": 2, "heads": 1, "width": 12, "hidden": 8}
+    model = kind("S", numerosities, **shape, activation="gelu", last_norm=True)
+    with torch.no_grad():
+        model.head.bias[0] = 25
+    numlib.save_model(model, folder / "blank.safetensors")
+    return str(folder / "blank.safetensors")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Runs a chapter, and returns its prose, its other text and its results."""
+
+    def run(name, **changes):
+        prose, shown, namespace = [], [], {"In": ["", ""]}
+        monkeypatch.setattr(report, "display", lambda markdown: prose.append(markdown.data))
+        monkeypatch.setattr(report.Report, "show", lambda _, figure, name: plt.close(figure))
+        with warnings.catch_warnings(), plt.rc_context():
+            warnings.simplefilter("error", RuntimeWarning)  # a mean of nothing, a division by 0
+            for cell in cells(name):
+                tree = ast.parse(cell.source)
+                last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else None
+                exec(compile(tree, cell.id, "exec"), namespace)
+                value = last and eval(compile(ast.Expression(last), cell.id, "eval"), namespace)
+                if isinstance(value, pd.DataFrame):
+                    shown.append(value.to_string())
+                if is_parameters(cell):
+                    namespace |= changes | {"output_dir": tmp_path}
+        rows = pd.read_csv(tmp_path / "results.csv", dtype={"condition": str})
+        values = rows.set_index(["experiment", "condition", "metric"])["value"]
+        prose = [" ".join(passage.split()) for passage in prose]
+        return prose, "\n".join([*shown, capsys.readouterr().out]), values
+
+    return run
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
+    assert defaults(name)["device"] == "cpu"
+    blank = save_blank(tmp_path, [1, 3, 5] if name == "interpolation" else range(1, 9))
+    prose, shown, values = run(name, **{"samples": 2} | SMALL.get(name, {}), model=blank)
+
+    assert any("your model" in passage.lower() for passage in prose)
+    assert not re.search(r"\b(nan|inf)\b", " ".join([*prose, shown]), re.I)
+    for passage in prose:
+        assert not re.search(r"\b(the|main|this|our) model\b", passage, re.I), passage
+        assert "your model" not in passage.lower() or not re.search(FALSE, passage), passage
+    for (experiment, condition, metric), value in values.items():
+        if re.match(DRAWN, metric) and not re.search(OTHERS, f"{experiment} {condition}"):
+            assert not abs(value) > 0, (experiment, condition, metric)
+    for row, (least, most) in BESIDE.get(name, {}).items():
+        assert least <= values[row] <= most, row
+
+    if name == "transformer":
+        assert values["equations", "hand less library", "loss"] == pytest.approx(0, abs=1e-4)
+    if name == "children":
+        assert pd.isna(values["beyond their level", "model", "rms error"])
+    if name == "training":
+        built = numlib.load_model(tmp_path / "model.safetensors").arguments()
+        assert {key: built[key] for key in LEARNER} == LEARNER
+        black = (numlib.make_dataset("uniform", 64, split="test").images == 0).mean()
+        assert values["conditional generation", "your model", "pixels right"] == pytest.approx(
+            black
+        )
+        assert ("live run", "8", "pixels right") in values
+        for experiment, condition, _ in values.index:
+            owners = f"{OTHERS}|your model|^conditional generation all$"
+            assert re.search(owners, f"{experiment} {condition}"), (experiment, condition)
+
+
+@pytest.mark.parametrize("name", ["transformer", "pca", "exact-counting"])
+def test_a_chapter_takes_a_blank_model_with_a_tally(name, run, tmp_path):
+    blank = save_blank(tmp_path, kind=numlib.TallyTransformer)
+    prose, shown, values = run(name, model=blank, short_range=blank, samples=2, compare=False)
+    assert not re.search(
+        r"\b(nan|inf)\b|counting", " ".join([*prose, shown, *map(str, values.index)])
+    )
+    if name == "transformer":
+        assert values["equations", "hand less library", "loss"] == pytest.approx(0, abs=1e-4)
+    if name == "pca":
+        assert "not learned" in prose[0] and "PC2 has no shape" in prose[1]
+    if name == "exact-counting":
+        assert values["beyond", "your short-range model, unseen", "exact objects"] == 0
+
+
+def test_a_device_that_cannot_be_used_stops_the_first_cell(run):
+    with pytest.raises(ValueError, match="Parameter device: PyTorch cannot use 'gpu'"):
+        run("index", device="gpu")
+
+
+def test_seeds_are_quoted_by_their_mean_and_range():
+    assert report.across([0.9, Estimate(0.6, 0, 1, 5), 0.6]) == "70% (range 60% to 90%)"
