@@ -58,12 +58,16 @@ def defaults(name):
 CHAPTERS = sorted(path.stem for path in BOOK.glob("*.ipynb") if "model" in defaults(path.stem))
 
 
-def save_blank(folder, numerosities=range(1, 9), kind=numlib.PixelTransformer):
+def save_blank(folder, chapter, kind=numlib.PixelTransformer):
     """A model of its own shape, which is all but sure that every pixel is black."""
-    shape = {"layers": 2, "heads": 1, "width": 12, "hidden": 8}
-    model = kind("S", numerosities, **shape, activation="gelu", last_norm=True)
+    shape = {"layers": 2, "heads": 1, "hidden": 32}  # the kernels run this, and quickly
+    if chapter == "transformer":  # whose equations, by hand, must follow these too
+        shape |= {"width": 12, "activation": "gelu", "last_norm": True}
+    model = kind("S", [1, 3, 5] if chapter == "interpolation" else range(1, 9), **shape)
     with torch.no_grad():
         model.head.bias[0] = 25
+        for weight in model.last_norm.parameters():
+            weight += 0.2  # as it begins, it would change nothing
     numlib.save_model(model, folder / "blank.safetensors")
     return str(folder / "blank.safetensors")
 
@@ -98,7 +102,7 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
     assert defaults(name)["device"] == "cpu"
-    blank = save_blank(tmp_path, [1, 3, 5] if name == "interpolation" else range(1, 9))
+    blank = save_blank(tmp_path, name)
     prose, shown, values = run(name, **{"samples": 2} | SMALL.get(name, {}), model=blank)
 
     assert any("your model" in passage.lower() for passage in prose)
@@ -131,7 +135,7 @@ def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
 
 @pytest.mark.parametrize("name", ["transformer", "pca", "exact-counting"])
 def test_a_chapter_takes_a_blank_model_with_a_tally(name, run, tmp_path):
-    blank = save_blank(tmp_path, kind=numlib.TallyTransformer)
+    blank = save_blank(tmp_path, name, numlib.TallyTransformer)
     prose, shown, values = run(name, model=blank, short_range=blank, samples=2, compare=False)
     assert not re.search(
         r"\b(nan|inf)\b|counting", " ".join([*prose, shown, *map(str, values.index)])
