@@ -158,7 +158,7 @@ def non_uniform_is_harder(*sides: list[str]) -> Finding:
 @claim("non-uniform", "With Non-Uniform Dots, it sometimes misses by up to three items.",
        f"The largest miss that one sample in {rules.PAPER_SAMPLES} reaches is three; partly, two. "
        f"The paper drew {rules.PAPER_SAMPLES}.", "Paper: a miss of 3, by its ResNet.",
-       evidence=FIG_3, hindsight=WRITTEN_LATE,
+       evidence="generation#resnet-misreads", hindsight=WRITTEN_LATE,
        note="By objects, because our ResNet misreads some drawings. Smaller misses fail this too.")
 def up_to_three(run: str) -> Finding:
     return rules.largest_miss(samples(run))
