@@ -15,6 +15,7 @@ from torch.nn import functional as F
 from torch.nn.utils import parametrize, prune
 
 import numlib
+from numlib.models import probes
 from numlib.models.transformer import Layer
 from numlib.tasks.experiments import ask
 
@@ -195,7 +196,7 @@ def test_edits_to_the_source_change_results(tmp_path):
     source = file.read_text("utf-8")
     edited = source.replace("F.relu(x)", "(F.gelu(x) if EDIT == 1 else F.relu(x))")
     edited = edited.replace("layer(h)", "layer(h.detach() if EDIT == 2 else h)")
-    file.write_text(edited, "utf-8")
+    file.write_text(edited.replace("self.last_norm(h)", "h"), "utf-8")
     script = """
 import numlib, torch
 from numlib.models import transformer
@@ -210,6 +211,8 @@ assert losses[1] > 1.05 * losses[0]
 transformer.EDIT, before = 2, model.positions.clone()
 numlib.train(model, data, 2)
 assert torch.equal(model.positions, before)  # no gradient reaches it any more
+del model.last_norm
+assert numlib.generate(model, 1, 1).shape == (1, 32, 32)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
@@ -247,6 +250,17 @@ def test_a_model_that_sees_ahead_cannot_draw(model):
     model.layers[0].register_forward_hook(lambda _, given, out: out - out.mean(1, keepdim=True))
     with pytest.raises(ValueError, match="not yet drawn"):
         numlib.generate(model, 3, 1)
+
+
+def test_a_head_is_silenced_alike_in_a_model_with_a_pruning_mask(model, data):
+    masked = copy.deepcopy(model)
+    for each in (masked, model):
+        prune.l1_unstructured(each.layers[0].mix, "weight", 0.3)
+    prune.remove(model.layers[0].mix, "weight")
+    twins = zip(probes.silenced(model, data), probes.silenced(masked, data), strict=True)
+    for (*_, by_weights), (*_, by_hook) in twins:
+        assert (log_p(by_weights, data) - log_p(model, data)).abs().max() > 0.01
+        torch.testing.assert_close(log_p(by_hook, data), log_p(by_weights, data), atol=1e-4, rtol=0)
 
 
 def test_an_edited_tally_is_followed():

@@ -57,7 +57,7 @@ class Accelerated(Engine):
             if edit := edits.find(self.model):
                 raise Unfit(edit)
             return work(kernels)
-        except Unfit as reason:
+        except (Unfit, AttributeError) as reason:  # an edit to the source can remove any part
             self.fast = False
             if self.model not in _told:
                 _told.add(self.model)

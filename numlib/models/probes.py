@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from numlib import checks
 from numlib.checks import PIXELS, SIDE
+from numlib.models import edits
 from numlib.models.engine import mode
 from numlib.models.transformer import Layer, PixelTransformer
 from numlib.stimuli.datasets import Dataset, draw_dots
@@ -45,6 +47,12 @@ def open_pixels(images: np.ndarray) -> tuple[np.ndarray, ...]:
     return np.nonzero(~near & field & ((row + column) % 3 == 0))
 
 
+def _hold(columns: slice, mean: Tensor, _: object, given: tuple[Tensor]) -> Tensor:
+    held = given[0].clone()
+    held[..., columns] = mean
+    return held
+
+
 @torch.no_grad()
 def silenced(model: PixelTransformer, data: Dataset) -> Iterator[tuple[int, int, PixelTransformer]]:
     """Each layer and head, from 0, with a copy of the model in which that head tells nothing.
@@ -65,7 +73,10 @@ def silenced(model: PixelTransformer, data: Dataset) -> Iterator[tuple[int, int,
         for head, mean in enumerate(heads.chunk(layers[index].heads)):
             twin: Any = copy.deepcopy(model)
             mix = twin.layers[index].mix
-            columns = mix.weight[:, head * len(mean) : (head + 1) * len(mean)]
-            mix.bias += columns @ mean
-            columns.zero_()
+            own = slice(head * len(mean), (head + 1) * len(mean))
+            if edits.find(model):  # its `mix` may no longer be one matrix
+                mix.register_forward_pre_hook(partial(_hold, own, mean))
+            else:  # a change of weights alone keeps the kernels
+                mix.bias += mix.weight[:, own] @ mean
+                mix.weight[:, own] = 0
             yield index, head, twin
