@@ -23,7 +23,7 @@ def photo_features(
     if layer not in LAYERS:
         raise ValueError(f"layer must be 'logits' or 'pooled', not {layer!r}.")
     photos = find_photos(folder)
-    encode = _encoder(model, layer)
+    encode = encoder(model, layer)
     centroids = {}
     for concept, paths in tqdm(photos.items(), unit="concept", disable=None):
         batches = (paths[i : i + BATCH] for i in range(0, len(paths), BATCH))
@@ -80,7 +80,8 @@ def save_features(features: Mapping[str, np.ndarray], path: str | Path) -> None:
     path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
 
 
-def _encoder(model: str, layer: str) -> Callable[[list[Image.Image]], np.ndarray]:
+def encoder(model: str, layer: str, **options: bool) -> Callable[[list[Image.Image]], np.ndarray]:
+    """A function from pictures to one layer's features. `options` go to the model's processor."""
     import torch
 
     try:
@@ -96,7 +97,8 @@ def _encoder(model: str, layer: str) -> Callable[[list[Image.Image]], np.ndarray
     if any(not key.endswith("num_batches_tracked") for key in loading["missing_keys"]):
         other = next(name for name in LAYERS if name != layer)
         raise ValueError(f"{model} has no trained weights for the layer {layer!r}. Try {other!r}.")
-    processor = AutoImageProcessor.from_pretrained(model, backend="pil")
+    processor = AutoImageProcessor.from_pretrained(model, backend="pil", **options)
+    network = getattr(network, "vision_model", network)  # the half of SigLIP that sees
 
     def encode(photos: list[Image.Image]) -> np.ndarray:
         with torch.inference_mode():
