@@ -20,6 +20,7 @@ parts:
     chapters:
       - file: quantifiers
       - file: beyond-quantifiers
+      - file: scenes-as-pictures
   - caption: What holds, and what next
     chapters:
       - file: verdicts

@@ -107,7 +107,16 @@ CHAPTERS = {
         {
             ("controls", "random words, cardinals, nn-dot", "mAP"): (0.7, 1),
             ("controls", "unseen concepts, cardinals, nn-dot", "mAP"): (0.35, 0.55),
+            ("controls", "pure noise, cardinals, nn-dot", "mAP"): (0.6, 1),
             ("speakers", "cosine, held-out ratios and concepts", "r"): (0.8, 1),
+        },
+    ),
+    "scenes-as-pictures": (
+        {},
+        {
+            ("pictures", "cardinals, SigLIP, summed", "lead over other measure"): (0.3, 0.5),
+            ("pictures", "cardinals, SigLIP, whole", "lead over other measure"): (-0.05, 0.05),
+            ("pictures", "quantifiers, SigLIP, whole, cosine, another", "accuracy"): (0.2, 0.3),
         },
     ),
     "verdicts": (QUICK, {("Boccato et al.", "holds", "claims"): (14, 24)}),

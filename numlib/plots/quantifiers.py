@@ -1,6 +1,7 @@
-"""The charts of the quantifier chapters. Error bars are 95% intervals over seeds."""
+"""The charts of the quantifier chapters. Error bars are 95% intervals over seeds, or concepts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -13,11 +14,12 @@ from numpy.typing import ArrayLike
 
 from numlib.plots import style
 from numlib.quantifiers import published
+from numlib.quantifiers.designs import PAPER, Designs
 from numlib.quantifiers.experiments import MATCHED_CUE, MATCHED_MODEL, Retrieval, per_seed
 from numlib.quantifiers.mappings import MODELS
-from numlib.quantifiers.metrics import chance, error_distances, tuning
+from numlib.quantifiers.metrics import chance_in, error_distances, tuning
 from numlib.quantifiers.speakers import CUES, QUANTIFIERS, predict
-from numlib.stats import mean
+from numlib.stats import Estimate, mean, mean_share
 
 CUE_NAMES = {"cosine": "cosine", "dot": "dot product", "proportion": "true proportion"}
 # A measure and its network share a colour and a marker in every chart.
@@ -30,6 +32,7 @@ _PUBLISHED: dict[str, Any] = {
     "zorder": 3,
     "label": "published",
 }
+_LINE: dict[str, Any] = {"color": style.OURS, "marker": "o", "markersize": 4}
 _CHANCE: dict[str, Any] = {"color": "0.45", "linestyle": ":", "linewidth": 1.2, "label": "chance"}
 
 
@@ -51,15 +54,19 @@ def box_plots(similarities: Mapping[str, pd.DataFrame], cues: Mapping[str, str])
         for n, box in enumerate(boxes["boxes"], 1):
             colour = style.numerosity_colour(n) if kind == "cardinals" else style.OURS
             box.set_facecolor((colour, 0.55))
-        if cue == MATCHED_CUE[kind]:
+        if cue == MATCHED_CUE[kind] and published.applies(kind, similarities[kind]):
             look: dict[str, Any] = _PUBLISHED | {"label": "published median"}
             axes.plot(np.arange(1, 5) + 0.4, published.MEDIANS[kind], **look)
         axes.set(xlabel=kind, ylabel="cosine distance" if cue == "cosine" else "dot product")
-        axes.set_xlim(0.5, 4.6)
+        axes.set_xlim(0.5, len(groups) + 0.6)
+        if len(" ".join(map(str, groups))) > 30:
+            plt.setp(axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
     return _legend(figure)
 
 
-def svm_accuracies(summed: pd.DataFrame, concatenated: pd.DataFrame) -> Figure:
+def svm_accuracies(
+    summed: pd.DataFrame, concatenated: pd.DataFrame, designs: Designs = PAPER
+) -> Figure:
     """Every SVM: a row for each split and kernel, and a marker for each cue."""
     rows = {
         f"{split}, {kernel}": table
@@ -68,25 +75,15 @@ def svm_accuracies(summed: pd.DataFrame, concatenated: pd.DataFrame) -> Figure:
     rows["Train, radial,\nconcatenated"] = concatenated
     figure, panels = _panels(2, 4.0, sharey=True)
     for axes, kind in zip(panels, MATCHED_CUE, strict=True):
-        series = {
-            CUE_NAMES[cue]: [per_seed(t, "accuracy", kind=kind, cue=cue) for t in rows.values()]
-            for cue in ("cosine", "dot")
-        }
-        offsets = _dots(axes, list(rows), series)
-        paper = [published.SVM[kind, cue] for cue in ("cosine", "dot")]
-        row = list(rows).index("Train, radial")
-        axes.plot(paper, row + offsets, **_PUBLISHED)
-        axes.axvline(0.25, **_CHANCE)
-        axes.set(title=kind, xlabel="accuracy", xlim=(0.2, 1.03))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        _svm_dots(axes, rows, kind, designs[kind], list(rows).index("Train, radial"))
     return _legend(figure)
 
 
-def mean_average_precision(retrieval: Retrieval) -> Figure:
+def mean_average_precision(retrieval: Retrieval, designs: Designs = PAPER) -> Figure:
     """mAP by expression and model, beside Table 2."""
-    figure, panels = _panels(2, 3.6)
+    figure, panels = _panels(2, 1.6 + 0.5 * designs["quantifiers"]["expression"].nunique())
     for axes, kind in zip(panels, MATCHED_MODEL, strict=True):
-        words = list(published.TABLE_3[kind].index)
+        words = list(designs[kind]["expression"].unique())
         series = {
             model: [per_seed(retrieval.scores, "mAP", model=model, expression=w) for w in words]
             + [per_seed(retrieval.scores, "mAP", model=model, kind=kind)]
@@ -94,56 +91,52 @@ def mean_average_precision(retrieval: Retrieval) -> Figure:
         }
         offsets = _dots(axes, [*words, "mean"], series)
         for model, offset in zip(MODELS, offsets, strict=True):
-            paper = [*published.TABLE_2[model]["mAP"][kind], published.mean_map(kind, model)]
-            axes.plot(paper, np.arange(5) + offset, **_PUBLISHED)
-        axes.axvline(chance()["mAP"], **_CHANCE)
-        axes.set(title=kind, xlabel="mAP", xlim=(0.15, 1.03))
+            if published.applies(kind, designs[kind]):
+                paper = [*published.TABLE_2[model]["mAP"][kind], published.mean_map(kind, model)]
+                axes.plot(paper, np.arange(5) + offset, **_PUBLISHED)
+        axes.axvline(chance_in(designs[kind])["mAP"], **_CHANCE)
+        axes.set(title=kind, xlabel="mAP", xlim=(0, 1.03))
     return _legend(figure)
 
 
-def errors_by_distance(retrieval: Retrieval) -> Figure:
+def errors_by_distance(retrieval: Retrieval, designs: Designs = PAPER) -> Figure:
     """Where the two best models' errors fall, beside the paper's and beside chance."""
     figure, panels = _panels(2, 2.8, sharey=True)
     for axes, (kind, model) in zip(panels, MATCHED_MODEL.items(), strict=True):
         ours = pd.concat(map(error_distances, retrieval.confusions(kind=kind, model=model)))
         by_distance = [table["observed"] for _, table in ours.groupby("distance")]
-        _line(axes, [1, 2, 3], by_distance, color=style.OURS, marker="o", label="ours")
-        paper = error_distances(published.TABLE_3[kind])["observed"]
-        axes.plot(paper, **_PUBLISHED)
+        steps = np.arange(len(by_distance)) + 1
+        axes.errorbar(steps, *_interval(by_distance), label="this run", **_LINE)
+        if published.applies(kind, designs[kind]):
+            axes.plot(error_distances(published.TABLE_3[kind])["observed"], **_PUBLISHED)
         axes.plot(ours["chance"].groupby("distance").mean(), **_CHANCE)
-        axes.set(title=f"{kind}, {model}", xlabel="steps from the right answer", xticks=[1, 2, 3])
+        axes.set(title=f"{kind}, {model}", xlabel="steps from the right answer", xticks=steps)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     panels[0].set(ylabel="share of errors", ylim=(-0.04, 1.04))
     return _legend(figure)
 
 
-def controls(conditions: Mapping[str, Retrieval]) -> Figure:
+def controls(conditions: Mapping[str, Retrieval], designs: Designs = PAPER) -> Figure:
     """Mean mAP of lin and of the matched network, a row for each condition."""
     figure, panels = _panels(2, 1.3 + 0.45 * len(conditions), sharey=True)
     for axes, kind in zip(panels, MATCHED_MODEL, strict=True):
-        _map_dots(axes, conditions, kind)
+        _map_dots(axes, conditions, kind, designs[kind])
         axes.set_title(kind)
     return _legend(figure)
 
 
-def visual_spaces(svms: Mapping[str, pd.DataFrame], retrievals: Mapping[str, Retrieval]) -> Figure:
+def visual_spaces(
+    svms: Mapping[str, pd.DataFrame], retrievals: Mapping[str, Retrieval], designs: Designs = PAPER
+) -> Figure:
     """Both experiments, a row for each visual space, with the paper's values as the last row."""
     figure, panels = plt.subplots(2, 2, figsize=(style.WIDTH, 5.4), sharey=True)
     last = len(svms)
     for (top, bottom), (kind, network) in zip(panels.T, MATCHED_MODEL.items(), strict=True):
-        series = {
-            CUE_NAMES[cue]: [per_seed(t, "accuracy", kind=kind, cue=cue) for t in svms.values()]
-            for cue in ("cosine", "dot")
-        }
-        offsets = _dots(top, [*svms, "the paper"], series)
-        paper = [published.SVM[kind, cue] for cue in ("cosine", "dot")]
-        top.plot(paper, last + offsets, **_PUBLISHED)
-        top.axvline(0.25, **_CHANCE)
-        top.set(title=kind, xlabel="SVM accuracy", xlim=(0.2, 1.03))
-        top.xaxis.set_major_formatter(PercentFormatter(1))
-        offsets = _map_dots(bottom, retrievals, kind, extra=["the paper"])
-        paper = [published.mean_map(kind, model) for model in ("lin", network)]
-        bottom.plot(paper, last + offsets, **_PUBLISHED)
+        _svm_dots(top, svms, kind, designs[kind], last, extra=["the paper"])
+        offsets = _map_dots(bottom, retrievals, kind, designs[kind], extra=["the paper"])
+        if published.applies(kind, designs[kind]):
+            paper = [published.mean_map(kind, model) for model in ("lin", network)]
+            bottom.plot(paper, last + offsets, **_PUBLISHED)
     return _legend(figure)
 
 
@@ -162,7 +155,7 @@ def number_tuning(retrieval: Retrieval) -> Figure:
     left.set_ylim(-0.02, left.get_ylim()[1] + 0.06)
     spreads = pd.concat(map(tuning, retrieval.confusions()))["sd"].groupby(level=0)
     asked = np.arange(1, len(counts) + 1)
-    _line(right, asked, [sd for _, sd in spreads], color=style.OURS, marker="o", label="nn-dot")
+    right.errorbar(asked, *_interval([sd for _, sd in spreads], mean), label="nn-dot", **_LINE)
     at_two = spreads.mean().loc[2]
     for power, name, dashes in ((1, "Weber's law", "--"), (0.5, "binomial noise", ":")):
         right.plot(asked, at_two * (asked / 2) ** power, dashes, color="0.45", label=name)
@@ -226,18 +219,42 @@ def speaker_scores(scores: pd.DataFrame) -> Figure:
     return _legend(figure)
 
 
+def patchwork_accuracies(accuracy: pd.DataFrame) -> Figure:
+    """Scenes as sums and as pictures, with each null as an open marker."""
+    figure, panels = _panels(2, 4.6, sharey=True)
+    scenes = product(("summed", "whole", "whole minus empty"), ("ResNet-50", "SigLIP"))
+    rows = [("noise", "summed"), *((encoder, scene) for scene, encoder in scenes)]
+    labels = [*map(", ".join, rows), "SigLIP, sentences"]
+    for axes, kind in zip(panels, MATCHED_CUE, strict=True):
+        by = accuracy.T
+        cues = {CUE_NAMES[cue]: [(kind, *row, cue) for row in rows] for cue in ("cosine", "dot")}
+        offsets = _dots(axes, labels, {c: [by[*k, "target"] for k in cues[c]] for c in cues})
+        null: dict[str, Any] = {"fillstyle": "none", "markersize": 5.5}
+        for look, (keys, offset) in enumerate(zip(cues.values(), offsets, strict=True)):
+            means = [by[*key, "another"].mean() for key in keys]
+            heights = np.arange(len(rows)) + offset
+            axes.plot(means, heights, style.MARKERS[look], color=style.COLOURS[look], **null)
+        said, other = (by[kind, "SigLIP", "whole", "sentence", a] for a in ("target", "another"))
+        centre, reach = _interval([said])
+        axes.errorbar(
+            centre, [len(rows)], xerr=reach, fmt="D", color=style.COLOURS[2], label="best sentence"
+        )
+        axes.plot(other.mean(), len(rows), "D", color=style.COLOURS[2], **null)
+        axes.plot([], [], "o", color="0.3", label="null", **null)
+        _accuracy_axis(axes, kind, 0.25)
+    return _legend(figure)
+
+
 def _panels(count: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
     figure, panels = plt.subplots(1, count, figsize=(style.WIDTH, height), squeeze=False, **options)
     return figure, list(panels[0])
 
 
-def _interval(by_seed: Sequence[pd.Series]) -> tuple[list[float], list[float]]:
-    estimates = [mean(values) for values in by_seed]
-    return [e.value for e in estimates], [e.high - e.value for e in estimates]
-
-
-def _line(axes: Axes, x: ArrayLike, by_seed: Sequence[pd.Series], **look: Any) -> None:
-    axes.errorbar(x, *_interval(by_seed), markersize=4, **look)
+def _interval(
+    by_seed: Sequence[pd.Series], average: Callable[[ArrayLike], Estimate] = mean_share
+) -> tuple[np.ndarray, np.ndarray]:
+    centres, lows, highs, _ = np.array([average(values) for values in by_seed]).T
+    return centres, np.abs([centres - lows, highs - centres])
 
 
 def _dots(axes: Axes, rows: Sequence[str], series: Mapping[str, Sequence[pd.Series]]) -> np.ndarray:
@@ -264,16 +281,46 @@ def _dots(axes: Axes, rows: Sequence[str], series: Mapping[str, Sequence[pd.Seri
     return offsets
 
 
+def _svm_dots(
+    axes: Axes,
+    rows: Mapping[str, pd.DataFrame],
+    kind: str,
+    design: pd.DataFrame,
+    paper_row: int,
+    extra: Sequence[str] = (),
+) -> None:
+    series = {
+        CUE_NAMES[cue]: [per_seed(t, "accuracy", kind=kind, cue=cue) for t in rows.values()]
+        for cue in ("cosine", "dot")
+    }
+    offsets = _dots(axes, [*rows, *extra], series)
+    if published.applies(kind, design):
+        paper = [published.SVM[kind, cue] for cue in ("cosine", "dot")]
+        axes.plot(paper, paper_row + offsets, **_PUBLISHED)
+    _accuracy_axis(axes, kind, 1 / design["expression"].nunique())
+
+
+def _accuracy_axis(axes: Axes, title: str, chance: float) -> None:
+    axes.axvline(chance, **_CHANCE)
+    axes.set(title=title, xlabel="accuracy", xlim=(0, 1.03))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
 def _map_dots(
-    axes: Axes, conditions: Mapping[str, Retrieval], kind: str, extra: Sequence[str] = ()
+    axes: Axes,
+    conditions: Mapping[str, Retrieval],
+    kind: str,
+    design: pd.DataFrame,
+    extra: Sequence[str] = (),
 ) -> np.ndarray:
     series = {
         model: [per_seed(r.scores, "mAP", kind=kind, model=model) for r in conditions.values()]
         for model in ("lin", MATCHED_MODEL[kind])
     }
     offsets = _dots(axes, [*conditions, *extra], series)
-    axes.axvline(chance()["mAP"], **_CHANCE)
-    axes.set(xlabel="mean mAP", xlim=(0.3, 1.03))
+    chance = chance_in(design)["mAP"]
+    axes.axvline(chance, **_CHANCE)
+    axes.set(xlabel="mean mAP", xlim=(0.6 * chance, 1.03))
     return offsets
 
 

@@ -1,14 +1,16 @@
 """The tables of the quantifier chapters, ours beside the paper's, and margins in words."""
 
 import re
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from numlib.quantifiers import published
+from numlib.quantifiers.designs import PAPER, Designs
 from numlib.quantifiers.experiments import MATCHED_MODEL, Retrieval, per_seed
-from numlib.quantifiers.metrics import chance
+from numlib.quantifiers.metrics import chance_in
 from numlib.stats import mean
 
 
@@ -21,29 +23,37 @@ def combinations(*designs: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(index=[None, None], columns=None)
 
 
-def retrieval_scores(retrieval: Retrieval) -> pd.DataFrame:
+def retrieval_scores(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataFrame:
     """Table 2: mAP and P2 for each expression and model."""
     columns, rows = published.TABLE_2.columns, {}
-    for (_, word), paper in zip(published.TABLE_2.index, published.TABLE_2.to_numpy(), strict=True):
-        rows[word, "ours"] = [
-            _plus_minus(per_seed(retrieval.scores, metric, expression=word, model=model), ".2f")
-            for model, metric in columns
-        ]
-        rows[word, "published"] = [_short(f"{value:.2f}") for value in paper]
-    rows["any", "chance"] = [_short(f"{chance()[metric]:.2f}") for _, metric in columns]
+    for kind, design in designs.items():
+        for word in design["expression"].unique():
+            rows[word, "ours"] = [
+                _plus_minus(per_seed(retrieval.scores, metric, expression=word, model=model), ".2f")
+                for model, metric in columns
+            ]
+            if published.applies(kind, design):
+                paper = published.TABLE_2.loc[kind].loc[word]
+                rows[word, "published"] = [_short(f"{value:.2f}") for value in paper]
+    levels = {kind: chance_in(design) for kind, design in designs.items()}
+    for kind, level in levels.items():
+        label = "any" if all(other == level for other in levels.values()) else kind
+        rows[label, "chance"] = [_short(f"{level[metric]:.2f}") for _, metric in columns]
     return pd.DataFrame(rows, index=columns).T
 
 
-def confusions(retrieval: Retrieval) -> pd.DataFrame:
+def confusions(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataFrame:
     """Table 3: what each expression retrieves in its top two."""
-    rows = {}
-    for kind, model in MATCHED_MODEL.items():
+    rows, scales = {}, [designs[kind]["expression"].unique() for kind in MATCHED_MODEL]
+    heads = [" / ".join(pair) for pair in zip_longest(*scales, fillvalue="–")]
+    for (kind, model), words in zip(MATCHED_MODEL.items(), scales, strict=True):
         ours = np.stack(retrieval.confusions(kind=kind, model=model))  # (seeds, asked, retrieved)
-        for row, word in enumerate(published.TABLE_3[kind].index):
-            paper = published.TABLE_3[kind].loc[word]
-            rows[word] = [*(_plus_minus(n, ".0f") for n in ours[:, row].T), *paper]
-    heads = ["no / one", "few / two", "most / three", "all / four"]
-    return pd.DataFrame(rows, index=pd.MultiIndex.from_product([["ours", "published"], heads])).T
+        for row, word in enumerate(words):
+            cells = {"ours": [_plus_minus(n, ".0f") for n in ours[:, row].T]}
+            if published.applies(kind, designs[kind]):
+                cells["published"] = list(map(str, published.TABLE_3[kind].loc[word]))
+            rows[word] = {(who, heads[i]): n for who in cells for i, n in enumerate(cells[who])}
+    return pd.DataFrame(rows).T.fillna("")
 
 
 def lead(
@@ -62,8 +72,9 @@ def lead(
 
 
 def _plus_minus(values: ArrayLike, spec: str) -> str:
-    estimate = mean(values)
-    return _short(f"{estimate.value:{spec}}±{estimate.high - estimate.value:{spec}}")
+    """The mean and SD. An interval written with ± could not stay within a share's bounds."""
+    by_seed = np.asarray(values)
+    return _short(f"{by_seed.mean():{spec}}±{by_seed.std(ddof=1):{spec}}")
 
 
 def _short(numbers: str) -> str:

@@ -1,14 +1,18 @@
 """Concepts: for each, what it looks like and what its word means, in spaces of one size."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 from sklearn.decomposition import PCA
 
+from numlib.files.sheets import text
+from numlib.files.tables import Role, Source, read_table
 from numlib.files.vectors import load_word_vectors
 
 DATA = Path(__file__).parent / "data"
@@ -31,19 +35,26 @@ class Concepts:
         noise = np.random.default_rng(seed).standard_normal(self.words.shape)
         return replace(self, words=_unit_on_average(noise - noise.mean(axis=0)))
 
+    def as_noise(self, seed: int) -> "Concepts":
+        """Noise for both kinds of vector. What survives this owes nothing to vision or language."""
+        noise = np.random.default_rng([seed, 2]).standard_normal(self.visual.shape)
+        return replace(self.with_random_words(seed), visual=unit(noise - noise.mean(axis=0)))
+
 
 def load_concepts(
     features: str | Path = "logits",
     words: str | Path | None = None,
     *,
+    names: Mapping[str, str] | Source | None = None,
     dimensions: int = 100,
     clustering: float = 1.0,
 ) -> Concepts:
     """Pair visual centroids with word vectors, and reduce both by PCA.
 
     `features` is "logits", "pooled" or a file of vectors, and `words` a file of vectors or None
-    for the shipped ones. The visual singular values are raised to the power `clustering`: 1 is
-    the paper's method, 0 pushes concepts apart and 2 draws similar ones together.
+    for the shipped ones. `names` gives each concept the word to look up, as a mapping or a table.
+    The visual singular values are raised to the power `clustering`: 1 is the paper's method, 0
+    pushes concepts apart and 2 draws similar ones together.
     """
     if not 2 <= dimensions <= MAX_DIMENSIONS:
         raise ValueError(f"dimensions must be from 2 to {MAX_DIMENSIONS}, not {dimensions}.")
@@ -58,16 +69,17 @@ def load_concepts(
             f"A PCA to {dimensions} dimensions needs at least {dimensions + 1} concepts, and "
             f"{features} has {len(centroids)}. Add concepts, or set dimensions lower."
         )
-    names = tuple(centroids)
+    concepts = tuple(centroids)
+    called = concepts if names is None else _translate(concepts, names)
     source = Path(words or DATA / "words.txt.gz").expanduser().absolute()
     version = (source.stat().st_mtime_ns, source.stat().st_size) if source.is_file() else None
-    meanings, composed = _look_up(names, source, version)
+    meanings, composed = _look_up(called, source, version)
 
     visual = _reduce(np.stack(list(centroids.values())), dimensions, "visual features")
     visual *= visual.std(axis=0) ** (clustering - 1)
     # One scale for all words, so that a file's units cannot change how the networks train.
     meanings = _unit_on_average(_reduce(meanings, dimensions, "word vectors"))
-    return Concepts(names, unit(visual), meanings, composed)
+    return Concepts(concepts, unit(visual), meanings, composed)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -88,6 +100,28 @@ def _reduce(vectors: np.ndarray, dimensions: int, what: str) -> np.ndarray:
             "Set dimensions lower."
         )
     return PCA(dimensions, svd_solver="full").fit_transform(vectors)
+
+
+def _translate(concepts: tuple[str, ...], names: Mapping[str, str] | Source) -> tuple[str, ...]:
+    def key(name: str) -> str:
+        return "_".join(normalize("NFC", name).lower().split())
+
+    if isinstance(names, Mapping):
+        names = pd.DataFrame(names.items(), columns=["concept", "word"])
+    roles = {"concept": Role(["english"]), "word": Role(["translation", "name"])}
+    table = read_table(names, roles, name="names")
+    given: dict[str, str] = {}
+    for line, concept, word in table.cells[["concept", "word"]].map(text).itertuples():
+        word = "_".join(word.split())
+        if given.setdefault(key(concept), word) != word:
+            raise ValueError(f"{table.where(line)}: {concept!r} already has another word.")
+    # A name left in English could find a vector, of a word that means something else.
+    if missing := [name for name in concepts if not given.get(key(name))]:
+        raise ValueError(
+            f"{table.name} has no word for {len(missing)} of the {len(concepts)} concepts: "
+            f"{', '.join(missing)}. Give each a row, even if its name stays the same."
+        )
+    return tuple(given[key(name)] for name in concepts)
 
 
 @lru_cache(maxsize=1)  # a large vocabulary takes minutes to read; `version` notices an edit

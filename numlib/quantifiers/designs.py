@@ -1,7 +1,10 @@
 """Which mixtures of targets and distractors stand for each expression."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
+Designs = Mapping[str, pd.DataFrame]  # by kind of word: "quantifiers" or "cardinals"
 NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from numlib.quantifiers.concepts import Concepts
-from numlib.quantifiers.designs import PAPER
+from numlib.quantifiers.designs import PAPER, Designs
 from numlib.quantifiers.mappings import MODELS, STEPS, Mappings, fit
 from numlib.quantifiers.metrics import average_precision, in_top_two, precision_at_two
 from numlib.quantifiers.scenes import Scenes, make_scenes
@@ -44,19 +44,25 @@ def _select(table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFrame:
 
 def svm_accuracy(similarities: pd.DataFrame, cue: str, kernel: str = "radial") -> float:
     """Name the expression from one number. Each half of the concepts is judged by the other."""
+    return float(svm_hits(similarities, cue, kernel).mean())
+
+
+def svm_hits(similarities: pd.DataFrame, cue: str, kernel: str = "radial") -> np.ndarray:
+    """The same, scene by scene: whether it was named rightly."""
     values, labels = similarities[[cue]].to_numpy(), similarities["rank"].to_numpy()
     odd = similarities["concept"].to_numpy() % 2 == 1
-    right = 0
+    right = np.empty(len(labels), dtype=bool)
     for train in (odd, ~odd):
         scaled = (values - values[train].mean()) / values[train].std()
         svm = SVC(kernel=KERNELS[kernel]).fit(scaled[train], labels[train])
-        right += int(np.sum(svm.predict(scaled[~train]) == labels[~train]))
-    return right / len(labels)
+        right[~train] = svm.predict(scaled[~train]) == labels[~train]
+    return right
 
 
 def vision_only(
     concepts: Concepts,
     seeds: Iterable[int],
+    designs: Designs = PAPER,
     *,
     kernels: Sequence[str] = ("radial",),
     splits: Sequence[str] = ("Train",),
@@ -64,7 +70,7 @@ def vision_only(
 ) -> pd.DataFrame:
     """The SVM's accuracy for each seed, kind of word, split, kernel and cue."""
     rows = []
-    for seed, (kind, design) in product(seeds, PAPER.items()):
+    for seed, (kind, design) in product(seeds, designs.items()):
         table = make_scenes(concepts, design, seed).similarities(concatenated=concatenated)
         for split, kernel, cue in product(splits, kernels, ("cosine", "dot")):
             accuracy = svm_accuracy(table[table["split"] == split], cue, kernel)
@@ -112,23 +118,25 @@ def retrieve(mappings: Mappings, scenes: Scenes, asked: np.ndarray | None = None
 def cross_modal(
     concepts: Concepts,
     seeds: Iterable[int],
-    designs: Mapping[str, pd.DataFrame] = PAPER,
+    designs: Designs = PAPER,
     *,
     models: Sequence[str] = MODELS,
     steps: int = STEPS,
     hidden: bool = True,
     random_words: bool = False,
     unseen: bool = False,
+    noise: bool = False,
 ) -> Retrieval:
     """Fit and test the mappings. Both tables gain the columns seed, kind and model.
 
     The model "matched" stands for nn-cos on quantifiers and nn-dot on cardinals. With `unseen`,
-    a fifth of the concepts are never targets in training, and only those are tested.
+    a fifth of the concepts are never targets in training, and only those are tested. With
+    `noise`, each seed draws random vectors in place of both the visual ones and the words.
     """
     results = []
     for seed, (kind, design) in product(seeds, designs.items()):
         used = concepts.with_random_words(seed) if random_words else concepts
-        scenes = make_scenes(used, design, seed)
+        scenes = make_scenes(used.as_noise(seed) if noise else used, design, seed)
         asked = known = None
         if unseen:
             order = np.random.default_rng([seed, 1]).permutation(len(concepts.names))

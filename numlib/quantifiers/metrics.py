@@ -30,6 +30,12 @@ def chance(items: int = 8, relevant: int = 2) -> dict[str, float]:
     return {"mAP": float(np.mean((1 + others_above) / ranks)), "P2": relevant / items}
 
 
+def chance_in(design: pd.DataFrame) -> dict[str, float]:
+    """The same, among a design's Test scenes."""
+    tested = design.loc[design["split"] == "Test", "expression"]
+    return chance(len(tested), len(tested) // tested.nunique())
+
+
 def error_distances(confusion: pd.DataFrame) -> pd.DataFrame:
     """The share of errors at each distance along the scale, as observed and by chance.
 

@@ -7,6 +7,7 @@ sentences about another concept. Each margin's 95% interval, over concepts, must
 """
 
 import argparse
+import gzip
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -19,10 +20,13 @@ from PIL import Image, ImageOps
 from sklearn.decomposition import PCA
 from tqdm.auto import tqdm
 
+from numlib import checks
 from numlib.quantifiers import photos
 from numlib.quantifiers.concepts import DATA, Concepts, unit
 from numlib.quantifiers.designs import PAPER
+from numlib.quantifiers.experiments import MATCHED_CUE, OTHER_CUE, svm_hits
 from numlib.quantifiers.scenes import EMPTY, make_scenes
+from numlib.stats import Estimate, mean
 
 SIGLIP = "google/siglip-base-patch16-224"
 ENCODERS = {"ResNet-50": (photos.MODEL, "logits"), "SigLIP": (SIGLIP, "pooled")}
@@ -98,6 +102,9 @@ def measure(
             versions = {"summed": np.pad(vectors, ((0, 1), (0, 0)))[cells].sum(axis=2)}
             if name in whole:
                 versions["whole"] = np.stack([spaces[name].transform(x) for x in whole[name]])
+                # An empty sum is zero. This version, a later check, makes the empty grid zero too.
+                empty = spaces[name].transform(encoders[name]([compose([])]))
+                versions["whole minus empty"] = versions["whole"] - empty
             target = np.roll(vectors, -shift, axis=0)[:, None]
             for scene, x in versions.items():
                 cosine, dot = np.vecdot(target, unit(x)).ravel(), np.vecdot(target, x).ravel()
@@ -110,11 +117,48 @@ def measure(
     return pd.concat(cues, ignore_index=True), pd.concat(matches, ignore_index=True)
 
 
-def load_patchworks(folder: str | Path = DATA) -> tuple[pd.DataFrame, pd.DataFrame]:
+def load_patchworks(folder: str | Path | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The two tables that this script made, with a row for each expression that a scene shows."""
-    paths = (Path(folder).expanduser() / f"patchwork-{name}.csv" for name in ("cues", "sentences"))
+    paths = (
+        Path(folder or DATA).expanduser() / f"patchwork-{name}.csv.gz"
+        for name in ("cues", "sentences")
+    )
     cues, matches = (pd.read_csv(path, keep_default_na=False).merge(TRAIN) for path in paths)
     return cues.assign(concept=cues["name"].factorize()[0]), matches
+
+
+def accuracies(cues: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """How often each concept's scenes are named rightly: a column for each concept.
+
+    Rows are indexed by kind of word, encoder, scene, cue, and which concept the cue is about.
+    """
+    rows = {}
+    for (kind, encoder, scene, about), table in cues.groupby(
+        ["kind", "encoder", "scene", "about"], sort=False
+    ):
+        for cue in ("cosine", "dot"):
+            hits = table.assign(hit=svm_hits(table, cue))
+            rows[kind, encoder, scene, cue, about] = hits.groupby("name")["hit"].mean()
+    for (kind, about), table in matches.groupby(["kind", "about"], sort=False):
+        chosen = table[table["expression"].unique()].idxmax(axis=1)
+        hits = table.assign(hit=chosen == table["expression"])
+        rows[kind, "SigLIP", "whole", "sentence", about] = hits.groupby("name")["hit"].mean()
+    return pd.DataFrame(rows).T.rename_axis(["kind", "encoder", "scene", "cue", "about"])
+
+
+def margins(accuracy: pd.DataFrame) -> dict[tuple[str, str, str], dict[str, Estimate]]:
+    """By kind, encoder and scene, the matched measure's lead over its two rivals."""
+    rows, found = accuracy.T, {}
+    for kind, encoder, scene in dict.fromkeys(key[:3] for key in accuracy.index):
+        own = rows[kind, encoder, scene, MATCHED_CUE[kind], "target"]
+        rivals = {
+            "other measure": (OTHER_CUE[kind], "target"),
+            "null": (MATCHED_CUE[kind], "another"),
+        }
+        found[kind, encoder, scene] = {
+            name: mean(own - rows[kind, encoder, scene, *rival]) for name, rival in rivals.items()
+        }
+    return found
 
 
 def _reader() -> Encode:
@@ -158,7 +202,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--cache", type=Path, default="patchwork-cache", help="for resuming")
     options = parser.parse_args(arguments)
     try:
+        checks.whole("--seed", options.seed)
         found = photos.find_photos(options.folder)
+        if not 20 <= options.concepts <= len(found):
+            raise ValueError(f"--concepts must be from 20 to the {len(found)} in {options.folder}.")
+        if few := [name for name, paths in found.items() if len(paths) < 4]:
+            raise ValueError(f"Four targets need four photographs. Add some to {', '.join(few)}.")
         drawn = np.random.default_rng(options.seed).permutation(list(found))[: options.concepts]
         album = {
             str(name): [ImageOps.fit(photos.read_photo(p), (SIDE, SIDE)) for p in found[name]]
@@ -174,8 +223,9 @@ def main(arguments: list[str] | None = None) -> None:
     except (ImportError, OSError, ValueError) as error:
         parser.exit(1, f"{error}\n")
     for name, table in zip(("cues", "sentences"), tables, strict=True):
-        path = options.output / f"patchwork-{name}.csv"
-        table.to_csv(path, index=False, float_format="%.5g", lineterminator="\n")
+        path = options.output / f"patchwork-{name}.csv.gz"
+        written = table.to_csv(index=False, float_format="%.5g", lineterminator="\n")
+        path.write_bytes(gzip.compress(written.encode(), mtime=0))
         print(f"Wrote {path}")
 
 

@@ -4,6 +4,7 @@ import argparse
 import gzip
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -80,7 +81,7 @@ def save_features(features: Mapping[str, np.ndarray], path: str | Path) -> None:
     path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
 
 
-def encoder(model: str, layer: str, **options: bool) -> Callable[[list[Image.Image]], np.ndarray]:
+def encoder(model: str, layer: str, **options: Any) -> Callable[[list[Image.Image]], np.ndarray]:
     """A function from pictures to one layer's features. `options` go to the model's processor."""
     import torch
 

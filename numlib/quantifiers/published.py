@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from numlib.quantifiers.designs import PAPER
+
 # Pezzelle, Marelli & Bernardi (2017), section 3.1: radial SVM accuracy on Train.
 SVM = {
     ("quantifiers", "cosine"): 0.786,
@@ -42,6 +44,14 @@ TABLE_3 = {kind: pd.DataFrame(_CONFUSIONS[kind], words, words) for kind, words i
 
 # Pezzelle, Sorodoc & Bernardi (2018): mean Pearson r with speakers' choices, on their own scenes.
 SPEAKERS = {"trained end to end": 0.982, "frozen features": 0.622}
+
+
+def applies(kind: str, design: pd.DataFrame) -> bool:
+    """Whether the 2017 values are for this design. The same words at other ratios are not."""
+    columns = ["expression", "split", "targets", "objects"]
+    return design[columns].drop_duplicates().to_numpy().tolist() == (
+        PAPER[kind][columns].to_numpy().tolist()
+    )
 
 
 def mean_map(kind: str, model: str) -> float:
