@@ -1,12 +1,19 @@
-"""The empirical claims of Pezzelle, Marelli & Bernardi (2017), judged on a live replication."""
+"""The empirical claims of Pezzelle, Marelli & Bernardi (2017), each beside a null of pure noise.
 
-from collections.abc import Iterator, Mapping
+The mappings are trained afresh. The first experiment is slower and involves no training by
+gradient, so its numbers ship for the default seeds. Run this module to remake them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from numlib.quantifiers import published
-from numlib.quantifiers.concepts import load_concepts
+from numlib.quantifiers import patchworks, published
+from numlib.quantifiers.concepts import DATA, Concepts, load_concepts
 from numlib.quantifiers.designs import PAPER
 from numlib.quantifiers.experiments import (
     KERNELS,
@@ -19,11 +26,11 @@ from numlib.quantifiers.experiments import (
     run_seeds,
     vision_only,
 )
-from numlib.quantifiers.mappings import MODELS, STEPS
+from numlib.quantifiers.mappings import STEPS
 from numlib.quantifiers.metrics import error_distances
 from numlib.quantifiers.scenes import make_scenes
 from numlib.stats import mean
-from numlib.verdicts.verdict import Verdict, decide
+from numlib.verdicts.verdict import WRITTEN_LATE, Verdict, decide
 
 DEPARTURES: list[tuple[str, str, str]] = [
     (
@@ -80,215 +87,227 @@ DEPARTURES: list[tuple[str, str, str]] = [
     ),
 ]
 
-_MARGIN_RULE = (
-    "Holds if the 95% interval of each margin, paired by seed, is above zero; partly if each "
-    "mean is."
-)
-# The commonest error of each expression that the paper singles out.
-_NAMED_ERRORS = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
+VISION = DATA / "vision-margins.csv"
+_CUES = {"cosine": "the cosine", "dot": "the dot product"}
+_WINNERS = {"no": "nn-cos", "few": "nn-cos", "most": "nn-dot", "all": "nn-cos"}
+_CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
+# Programs know these rows by older names.
+_NAMES = {
+    "ordered-quantifiers": "ordered-scales",
+    "swapped-quantifiers": "swapped-scales",
+    "train-quantifiers": "cosine-for-quantifiers",
+    "train-cardinals": "dot-for-cardinals",
+    "test-quantifiers": "same-on-test",
+    "concatenated-quantifiers": "same-when-concatenated",
+    "best-on-few": "quantifier-by-quantifier",
+    "neighbours-quantifiers": "errors-on-neighbours",
+    "opposite-quantifiers": "opposite-end",
+    "confused-few": "named-confusions",
+}
+
+
+class _Claim(NamedTuple):
+    text: str
+    measure: str
+    source: str  # where the paper gives it
+    figure: str  # the id of ours
+    spec: str = "+.3f"
+    under: float | None = None  # a share must stay under this; a margin must be above zero
+
+    def holds(self, by_seed: pd.Series) -> bool:
+        return mean(by_seed).low > 0 if self.under is None else by_seed.max() < self.under
+
+    def quote(self, by_seed: pd.Series) -> str:
+        if self.under is None:
+            return format(mean(by_seed), self.spec)
+        return f"{by_seed.mean():{self.spec}}, at most {by_seed.max():{self.spec}}"
+
+
+def _claims() -> Iterable[tuple[str, _Claim]]:
+    for kind in PAPER:
+        cue, other = _CUES[MATCHED_CUE[kind]], _CUES[OTHER_CUE[kind]]
+        text = f"The {kind} lie in order along {cue}."
+        measure = "The smallest step between neighbouring medians in Train."
+        yield f"ordered-{kind}", _Claim(text, measure, "read off Figure 2", "pezzelle-fig-2")
+        text = f"The order of the {kind} is less clear along {other}."
+        measure = f"Spearman's correlation with the scale in Train, {cue} minus {other}."
+        yield f"swapped-{kind}", _Claim(text, measure, "Figure 3", "pezzelle-fig-3")
+        places = {"train": "in Train", "test": "in Test", "concatenated": "when concatenated"}
+        for place, where in places.items():
+            text = f"{cue.capitalize()} predicts {kind} better than {other} does, {where}."
+            measure = "The difference in the radial SVM's accuracy."
+            source = "section 2.1" if place == "concatenated" else "section 3.1"
+            yield f"{place}-{kind}", _Claim(text, measure, source, "quantifiers-svm", "+.1%")
+    text = "The radial kernel is the best overall."
+    measure = "Its lead over the next kernel in Train, averaged over words and measures."
+    yield "radial-kernel", _Claim(text, measure, "footnote 2", "quantifiers-svm", "+.1%")
+
+    of_table_2 = partial(_Claim, source="from Table 2", figure="quantifiers-map")
+    measure = "Its lead in mAP, averaged over the four expressions."
+    yield "nn-cos-for-quantifiers", of_table_2("nn-cos beats lin on quantifiers.", measure)
+    yield "nn-cos-over-nn-dot", of_table_2("nn-cos beats nn-dot on quantifiers.", measure)
+    for word, model in _WINNERS.items():
+        text = f"{model} is the best mapping for '{word}'."
+        yield f"best-on-{word}", of_table_2(text, "Its lead in mAP over the next model.")
+    measure = "Its lead over the next model in mAP, averaged over the four expressions."
+    yield "nn-dot-for-cardinals", of_table_2("nn-dot is the best mapping for cardinals.", measure)
+    text = "nn-dot is the best on every cardinal, by mAP and by P2."
+    measure = "The narrowest of those eight leads."
+    yield "cardinal-by-cardinal", of_table_2(text, measure, figure="pezzelle-table-2")
+
+    of_table_3 = partial(_Claim, source="from Table 3", figure="pezzelle-table-3", spec="+.1%")
+    for kind, model in MATCHED_MODEL.items():
+        text = f"{model} confuses {kind} that are close on the scale."
+        measure = "The share of errors on a neighbour, minus that share if errors fell evenly."
+        yield f"neighbours-{kind}", of_table_3(text, measure, figure="quantifiers-errors")
+        text = f"{model} seldom retrieves the opposite end of the {kind}."
+        measure = "The share of an end's retrievals that come from the other end."
+        yield f"opposite-{kind}", of_table_3(text, measure, spec=".1%", under=0.1)
+        for word in filter(_CONFUSED.__contains__, published.TABLE_3[kind].index):
+            text = f"Asked for '{word}', {model} errs towards '{_CONFUSED[word]}'."
+            measure = "That error's share of retrievals, minus the commonest other error's."
+            yield f"confused-{word}", of_table_3(text, measure)
 
 
 def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
-    """Run the replication on the shipped concepts and judge each claim. Fewer runs are faster."""
+    """Judge each claim on the shipped concepts, and on noise. Fewer runs are faster."""
     seeds, concepts = run_seeds(seed, runs), load_concepts()
-    cues = pd.concat(
-        make_scenes(concepts, design, s).similarities().assign(seed=s, kind=kind)
-        for s in seeds
-        for kind, design in PAPER.items()
-    )
-    retrieval = cross_modal(concepts, seeds, steps=steps)
-    return [
-        *_scales(cues[cues["split"] == "Train"]),
-        *_classifiers(
-            train=vision_only(concepts, seeds, kernels=list(KERNELS)),
-            test=vision_only(concepts, seeds, splits=["Test"]),
-            concatenated=vision_only(concepts, seeds, concatenated=True),
-        ),
-        *_mappings(retrieval.scores),
-        *_errors(retrieval),
-    ]
-
-
-def _report(values: Mapping[str, pd.Series], spec: str) -> tuple[str, str]:
-    """The columns `ours` and `seeds` of a verdict, from values by seed."""
-    runs = len(next(iter(values.values())))
-    ours = "; ".join(f"{name}: {mean(v):{spec}}" for name, v in values.items())
-    spread = "; ".join(f"{v.min():{spec}} to {v.max():{spec}}" for v in values.values())
-    return f"{ours}; {runs} seeds", spread
-
-
-def _margins(
-    name: str, claim: str, measure: str, paper: str, margins: Mapping[str, pd.Series], spec: str
-) -> Verdict:
-    estimates = [mean(margin) for margin in margins.values()]
-    outcome = decide(
-        holds=all(e.low > 0 for e in estimates), partly=all(e.value > 0 for e in estimates)
-    )
-    return Verdict(
-        name, claim, f"{measure} {_MARGIN_RULE}", paper, *_report(margins, spec), outcome
-    )
-
-
-def _scales(train: pd.DataFrame) -> Iterator[Verdict]:
-    steps, orderliness = {}, {}
-    for kind, scenes in train.groupby("kind", sort=False):
-        cue, other = MATCHED_CUE[str(kind)], OTHER_CUE[str(kind)]
-        medians = scenes.pivot_table(cue, "seed", "rank", aggfunc="median")
-        steps[f"{kind} by {cue}"] = medians.diff(axis=1).min(axis=1)
-        # Rounding lets the cosines of "all", which are 1, tie as they should.
-        by_seed = scenes.round(9).groupby("seed")[["rank", cue, other]]
-        rho = by_seed.corr(method="spearman")["rank"].unstack()
-        orderliness[str(kind)] = rho[cue] - rho[other]
-    yield _margins(
-        "ordered-scales",
-        "Quantifiers lie in order along the cosine, and cardinals along the dot product.",
-        "The smallest step between neighbouring medians in Train.",
-        "ordered in Figure 2",
-        steps,
-        "+.3f",
-    )
-    yield _margins(
-        "swapped-scales",
-        "With the two measures swapped, the order is less clear.",
-        "Spearman's correlation with the scale in Train, matched measure minus swapped.",
-        "less ordered in Figure 3",
-        orderliness,
-        "+.3f",
-    )
-
-
-def _classifiers(
-    train: pd.DataFrame, test: pd.DataFrame, concatenated: pd.DataFrame
-) -> Iterator[Verdict]:
-    def lead(table: pd.DataFrame, kind: str) -> dict[str, pd.Series]:
-        cue, other = MATCHED_CUE[kind], OTHER_CUE[kind]
-        first, second = (
-            per_seed(table, "accuracy", kind=kind, kernel="radial", cue=c) for c in (cue, other)
-        )
-        return {f"{kind}, {cue} minus {other}": first - second}
-
-    for kind, claim in {
-        "quantifiers": "The cosine predicts quantifiers better than the dot product does.",
-        "cardinals": "The dot product predicts cardinals better than the cosine does.",
-    }.items():
+    vision = pd.read_csv(VISION, index_col=["vectors", "seed"])
+    if not set(seeds) <= set(vision.index.unique("seed")):
+        vision = vision_margins(concepts, seeds)
+    run = partial(cross_modal, concepts, seeds, steps=steps)
+    ours = _by_seed(run(), seeds).join(vision.loc["real"])
+    noise = _by_seed(run(noise=True), seeds).join(vision.loc["noise"])
+    paper = _mapping_margins(published.TABLE_2.droplevel(0), published.TABLE_3)
+    for kind in PAPER:
+        paper[f"ordered-{kind}"] = np.abs(np.diff(published.MEDIANS[kind])).min()
         first, second = (published.SVM[kind, cues[kind]] for cues in (MATCHED_CUE, OTHER_CUE))
-        yield _margins(
-            f"{MATCHED_CUE[kind]}-for-{kind}",
-            claim,
-            "Radial SVM accuracy in Train.",
-            f"{first - second:+.1%} ({first:.1%} against {second:.1%})",
-            lead(train, kind),
-            "+.1%",
+        paper[f"train-{kind}"] = first - second
+
+    verdicts = {}
+    for name, claim in _claims():
+        values, spec = ours[name], claim.spec
+        test = "its 95% interval over seeds is above zero"
+        if claim.under is not None:
+            test = f"it is under {claim.under:.0%} for every seed"
+        verdicts[name] = Verdict(
+            _NAMES.get(name, name),
+            claim.text,
+            f"{claim.measure} Holds if {test}.",
+            f"{format(paper[name], spec) if name in paper else 'no value'} ({claim.source})",
+            claim.quote(values),
+            f"{runs} seeds: {values.min():{spec}} to {values.max():{spec}}",
+            decide(holds=claim.holds(values), partly=False),
+            evidence=f"quantifiers#{claim.figure}",
+            hindsight=WRITTEN_LATE,
+            null=claim.quote(noise[name]),
+            needs_no_vision=claim.holds(values) and claim.holds(noise[name]),
         )
-    for name, where, table in (
-        ("same-on-test", "in Test", test),
-        ("same-when-concatenated", "for concatenated scenes", concatenated),
-    ):
-        yield _margins(
-            name,
-            f"The same pattern appears {where}.",
-            f"Radial SVM accuracy {where}.",
-            "a similar pattern; no values given",
-            lead(table, "quantifiers") | lead(table, "cardinals"),
-            "+.1%",
+    _qualify(verdicts, ours, noise, run(models=["lin", "matched"], hidden=False).scores)
+    return list(verdicts.values())
+
+
+def _qualify(
+    verdicts: dict[str, Verdict], ours: pd.DataFrame, noise: pd.DataFrame, single: pd.DataFrame
+) -> None:
+    """Bring the controls to bear on the four main claims."""
+    cues, matches = patchworks.load_patchworks()
+    pictures = patchworks.margins(patchworks.accuracies(cues.query("scene == 'whole'"), matches))
+    literal = {}
+    for kind, model in MATCHED_MODEL.items():
+        first, second = (per_seed(single, "mAP", kind=kind, model=m) for m in (model, "lin"))
+        literal[kind] = mean(first - second)
+        name = f"{model}-for-{kind}"
+        detail = f"As the paper's literal single layer, its lead over lin is {literal[kind]:+.3f}."
+        verdicts[name] = replace(verdicts[name], detail=detail)
+        leads = " and ".join(
+            f"{pictures[kind, encoder, 'whole']['other measure']:+.1%} with {encoder}"
+            for encoder in patchworks.ENCODERS
         )
-    overall = {kernel: per_seed(train, "accuracy", kernel=kernel) for kernel in KERNELS}
-    yield _margins(
-        "radial-kernel",
-        "The radial kernel is the best overall.",
-        "Accuracy in Train, averaged over both kinds of word and both measures.",
-        "best overall; no values given",
-        {f"radial minus {k}": overall["radial"] - overall[k] for k in ("linear", "polynomial")},
-        "+.1%",
+        note = f"This is for sums of vectors. With scenes as pictures it is {leads}."
+        verdicts[f"train-{kind}"] = replace(verdicts[f"train-{kind}"], note=note)
+
+    name = "nn-cos-for-quantifiers"
+    row, excess = verdicts[name], mean(ours[name] - noise[name])
+    real = row.outcome == "holds" and excess.low > 0
+    verdicts[name] = replace(
+        row,
+        rule="Its lead in mean mAP. Holds if three 95% intervals are above zero: the lead's, its "
+        "excess over the lead with noise, and the lead of the literal single layer. Partly if "
+        "the first two are.",
+        outcome=decide(holds=real and literal["quantifiers"].low > 0, partly=real),
+        ours=f"{row.ours}, which is {excess:+.3f} beyond noise",
+        evidence="beyond-quantifiers#beyond-quantifiers-controls",
+        hindsight="The two controls were added to the rule after their results were seen.",
+        needs_no_vision=False,  # noise cannot beat itself
     )
 
 
-def _mappings(scores: pd.DataFrame) -> Iterator[Verdict]:
-    for kind, best in MATCHED_MODEL.items():
-        ours = {model: per_seed(scores, "mAP", kind=kind, model=model) for model in MODELS}
-        rivals = [model for model in MODELS if model != best]
-        paper = {model: published.mean_map(kind, model) for model in MODELS}
-        yield _margins(
-            f"{best}-for-{kind}",
-            f"{best} is the best mapping for {kind}.",
-            "mAP, averaged over the four expressions.",
-            "; ".join(f"over {rival}: {paper[best] - paper[rival]:+.2f}" for rival in rivals),
-            {f"over {rival}": ours[best] - ours[rival] for rival in rivals},
-            "+.3f",
-        )
-
-    def lead(model: str, expression: str, metric: str) -> pd.Series:
-        """By seed, over the rival with the higher mean."""
-        ours = {m: per_seed(scores, metric, expression=expression, model=m) for m in MODELS}
-        return ours.pop(model) - max(ours.values(), key=lambda values: values.mean())
-
-    winners = {"no": "nn-cos", "few": "nn-cos", "most": "nn-dot", "all": "nn-cos"}
-    leads = {f"{m} on '{word}'": lead(m, word, "mAP") for word, m in winners.items()}
-    won = sum(values.mean() > 0 for values in leads.values())
-    yield Verdict(
-        "quantifier-by-quantifier",
-        "nn-cos has the highest mAP on 'no', 'few' and 'all', and nn-dot on 'most'.",
-        "Mean lead over the best rival. Holds if all four are positive; partly if three are.",
-        "+0.09; +0.09; +0.01; +0.25",
-        *_report(leads, "+.3f"),
-        decide(holds=won == 4, partly=won == 3),
-    )
-    cardinals = PAPER["cardinals"]["expression"].unique()
-    leads = {f"'{w}' {m}": lead("nn-dot", w, m) for w in cardinals for m in ("mAP", "P2")}
-    won = sum(values.mean() > 0 for values in leads.values())
-    narrowest = min(leads, key=lambda name: leads[name].mean())
-    yield Verdict(
-        "cardinal-by-cardinal",
-        "nn-dot has the highest mAP and P2 on every cardinal.",
-        "Mean lead over the best rival. Holds if all eight are positive; partly if six are.",
-        "8 of 8; narrowest +0.01",
-        *_report({f"{won} of 8; narrowest, {narrowest}": leads[narrowest]}, "+.3f"),
-        decide(holds=won == 8, partly=won >= 6),
-    )
+def _by_seed(retrieval: Retrieval, seeds: Sequence[int]) -> pd.DataFrame:
+    rows = {}
+    for seed in seeds:
+        scores = retrieval.scores[retrieval.scores["seed"] == seed]
+        table = scores.pivot(index="expression", columns="model", values=["mAP", "P2"])
+        errors = {
+            k: retrieval.confusion(seed=seed, kind=k, model=m) for k, m in MATCHED_MODEL.items()
+        }
+        rows[seed] = _mapping_margins(table.swaplevel(axis=1), errors)
+    return pd.DataFrame(rows).T
 
 
-def _errors(retrieval: Retrieval) -> Iterator[Verdict]:
-    def excess(confusion: pd.DataFrame) -> float:
-        neighbours = error_distances(confusion).iloc[0]
-        return float(neighbours["observed"] - neighbours["chance"])
+def _mapping_margins(table_2: pd.DataFrame, table_3: dict[str, pd.DataFrame]) -> dict[str, float]:
+    """Each claim's number, from one seed's two tables or from the paper's."""
 
-    def opposite(confusion: pd.DataFrame) -> float:
-        ends = confusion.to_numpy()[[0, -1]]
-        return float((ends[0, -1] + ends[1, 0]) / ends.sum())
+    def lead(values: pd.Series, best: str) -> float:
+        return values[best] - values.drop(best).max()
 
-    ours = {kind: retrieval.confusions(kind=kind, model=m) for kind, m in MATCHED_MODEL.items()}
-    yield _margins(
-        "errors-on-neighbours",
-        "The best models confuse expressions that are close on the scale.",
-        "The share of errors on a neighbour, minus that share if errors fell evenly.",
-        "; ".join(f"{kind}: {excess(t):+.1%}" for kind, t in published.TABLE_3.items()),
-        {kind: pd.Series(map(excess, tables)) for kind, tables in ours.items()},
-        "+.1%",
-    )
-    shares = {kind: pd.Series(map(opposite, tables)) for kind, tables in ours.items()}
-    worst = max(values.mean() for values in shares.values())
-    yield Verdict(
-        "opposite-end",
-        "They seldom retrieve the opposite end of the scale.",
-        "The share of an end's retrievals that come from the other end. Holds if both means are "
-        "under 10%; partly if under chance, 25%.",
-        "; ".join(f"{kind}: {opposite(t):.1%}" for kind, t in published.TABLE_3.items()),
-        *_report(shares, ".1%"),
-        decide(holds=worst < 0.1, partly=worst < 0.25),
-    )
-    found, rates = 0, {}
-    for tables in ours.values():
-        for word in tables[0].index.intersection(list(_NAMED_ERRORS)):
-            rows = pd.DataFrame([table.loc[word] for table in tables])
-            commonest = rows.drop(columns=word).mean().idxmax()
-            found += commonest == _NAMED_ERRORS[word]
-            rates[f"'{word}' for '{commonest}'"] = rows[commonest] / np.sum(rows, axis=1)
-    yield Verdict(
-        "named-confusions",
-        "nn-cos takes 'few' for 'no' and 'most' for 'all'; nn-dot takes 'one', 'two' and "
-        "'three' for the next cardinal.",
-        "Holds if each of the five is that expression's commonest error; partly if three are.",
-        "all five, in Table 3",
-        *_report(rates, ".0%"),
-        decide(holds=found == 5, partly=found >= 3),
-    )
+    by = {metric: pd.DataFrame(table_2.xs(metric, axis=1, level=1)) for metric in ("mAP", "P2")}
+    quantifiers, cardinals = (by["mAP"].loc[table_3[kind].index].mean() for kind in PAPER)
+    rows = [row for t in by.values() for _, row in t.loc[table_3["cardinals"].index].iterrows()]
+    found = {
+        "nn-cos-for-quantifiers": quantifiers["nn-cos"] - quantifiers["lin"],
+        "nn-cos-over-nn-dot": quantifiers["nn-cos"] - quantifiers["nn-dot"],
+        "nn-dot-for-cardinals": lead(cardinals, "nn-dot"),
+        "cardinal-by-cardinal": min(lead(row, "nn-dot") for row in rows),
+    } | {f"best-on-{word}": lead(by["mAP"].T[word], model) for word, model in _WINNERS.items()}
+    for kind, counts in table_3.items():
+        near, ends = error_distances(counts).iloc[0], counts.to_numpy()[[0, -1]]
+        found[f"neighbours-{kind}"] = near["observed"] - near["chance"]
+        found[f"opposite-{kind}"] = (ends[0, -1] + ends[1, 0]) / ends.sum()
+        for word in counts.index.intersection(list(_CONFUSED)):
+            row = counts.T[word]
+            found[f"confused-{word}"] = lead(row.drop(word), _CONFUSED[word]) / row.sum()
+    return found
+
+
+def vision_margins(concepts: Concepts, seeds: Iterable[int]) -> pd.DataFrame:
+    """The number behind each claim of the first experiment, by seed, on `concepts` and on noise."""
+    rows = {}
+    for seed in seeds:
+        for vectors, used in {"real": concepts, "noise": concepts.as_noise(seed)}.items():
+            train = vision_only(used, [seed], kernels=list(KERNELS))
+            kernels = train.groupby("kernel")["accuracy"].mean()
+            found = {"radial-kernel": kernels["radial"] - kernels.drop("radial").max()}
+            svms = {
+                "train": train[train["kernel"] == "radial"],
+                "test": vision_only(used, [seed], splits=["Test"]),
+                "concatenated": vision_only(used, [seed], concatenated=True),
+            }
+            for kind, design in PAPER.items():
+                cue, other = MATCHED_CUE[kind], OTHER_CUE[kind]
+                cues = make_scenes(used, design, seed).similarities().query("split == 'Train'")
+                found[f"ordered-{kind}"] = cues.groupby("rank")[cue].median().diff().min()
+                # Rounding lets the cosines of "all", which are 1, tie as they should.
+                rho = cues[["rank", cue, other]].round(9).corr("spearman")["rank"]
+                found[f"swapped-{kind}"] = rho[cue] - rho[other]
+                for place, table in svms.items():
+                    accuracy = table[table["kind"] == kind].set_index("cue")["accuracy"]
+                    found[f"{place}-{kind}"] = accuracy[cue] - accuracy[other]
+            rows[vectors, seed] = found
+    return pd.DataFrame(rows).T.rename_axis(["vectors", "seed"])
+
+
+if __name__ == "__main__":
+    margins = vision_margins(load_concepts(), run_seeds(0, 5))
+    margins.to_csv(VISION, float_format="%.8f", lineterminator="\n")
+    print(f"Wrote {VISION}")

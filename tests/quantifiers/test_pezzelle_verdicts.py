@@ -1,20 +1,62 @@
-from numlib.verdicts.pezzelle import judge
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from numlib.quantifiers.concepts import load_concepts
+from numlib.verdicts import pezzelle
+
+BOOK = Path(__file__).parents[2] / "book"
 
 
-def test_no_verdict_has_changed():
-    assert {verdict.name: verdict.outcome for verdict in judge()} == {
-        "ordered-scales": "holds",
-        "swapped-scales": "holds",
-        "cosine-for-quantifiers": "holds",
-        "dot-for-cardinals": "holds",
-        "same-on-test": "holds",
-        "same-when-concatenated": "holds",
-        "radial-kernel": "holds",
-        "nn-cos-for-quantifiers": "holds",
-        "nn-dot-for-cardinals": "holds",
-        "quantifier-by-quantifier": "partly",
-        "cardinal-by-cardinal": "holds",
-        "errors-on-neighbours": "holds",
-        "opposite-end": "holds",
-        "named-confusions": "partly",
-    }
+@pytest.fixture(scope="module")
+def verdicts():
+    return {verdict.name: verdict for verdict in pezzelle.judge()}
+
+
+def test_no_verdict_has_changed(verdicts):
+    failed = {name: v.outcome for name, v in verdicts.items() if v.outcome != "holds"}
+    assert len(verdicts) == 28
+    assert failed == dict.fromkeys(
+        ["nn-cos-for-quantifiers", "quantifier-by-quantifier", "named-confusions"], "does not hold"
+    )
+    beat_noise = {name for name, v in verdicts.items() if not v.needs_no_vision} - set(failed)
+    assert beat_noise == {"same-on-test", "cardinal-by-cardinal", "errors-on-neighbours"}
+
+
+@pytest.mark.parametrize(
+    ("name", "by_hand"),
+    [
+        ("cosine-for-quantifiers", "+14.8%"),  # 78.6 - 63.8
+        ("nn-cos-for-quantifiers", "+0.105"),  # (3.15 - 2.73) / 4
+        ("best-on-most", "+0.010"),  # .62 - .61
+        ("cardinal-by-cardinal", "+0.010"),  # "four": .76 - .75
+        ("named-confusions", "+27.4%"),  # (141 - 38) / 376
+        ("opposite-cardinals", "6.8%"),  # (41 + 10) / (376 + 378)
+    ],
+)
+def test_a_rule_reads_the_papers_own_tables_as_one_would_by_hand(verdicts, name, by_hand):
+    assert verdicts[name].published.split()[0] == by_hand
+
+
+def test_every_row_has_a_null_and_a_figure_that_exists(verdicts):
+    for verdict in verdicts.values():
+        chapter, figure = verdict.evidence.split("#")
+        assert f'"name": "{figure}"' in (BOOK / f"{chapter}.ipynb").read_text(encoding="utf-8")
+        assert verdict.null
+
+
+def test_a_seed_of_the_shipped_margins_is_recomputed():
+    fresh = pezzelle.vision_margins(load_concepts(), [3])
+    shipped = pd.read_csv(pezzelle.VISION, index_col=["vectors", "seed"]).loc[fresh.index]
+    pd.testing.assert_frame_equal(fresh, shipped, atol=0.002)  # a few scenes lie on a boundary
+
+
+def test_noise_keeps_nothing_of_the_concepts():
+    logits, pooled = load_concepts(), load_concepts("pooled")
+    noise = logits.as_noise(0)
+    assert np.array_equal(noise.visual, pooled.as_noise(0).visual)
+    assert np.allclose(np.linalg.norm(noise.visual, axis=1), 1)
+    for other in (noise.words, logits.as_noise(1).visual):
+        assert abs(np.corrcoef(noise.visual.ravel(), other.ravel())[0, 1]) < 0.03
