@@ -1,12 +1,13 @@
 """The empirical claims of Pezzelle, Marelli & Bernardi (2017), each beside a null of pure noise.
 
-The mappings are trained afresh. The first experiment is slower and involves no training by
-gradient, so its numbers ship for the default seeds. Run this module to remake them.
+The real mappings are trained afresh. To save time, the first experiment and the null ship as tables
+for the default seeds and steps. Run this module to remake them.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,7 @@ DEPARTURES: list[tuple[str, str, str]] = [
     ),
 ]
 
-VISION = DATA / "vision-margins.csv"
+VISION, NOISE = DATA / "vision-margins.csv", DATA / "noise-margins.csv"
 _CUES = {"cosine": "the cosine", "dot": "the dot product"}
 _WINNERS = {"no": "nn-cos", "few": "nn-cos", "most": "nn-dot", "all": "nn-cos"}
 _CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
@@ -176,9 +177,13 @@ def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
     if not set(seeds) <= set(vision.index.unique("seed")):
         vision = vision_margins(concepts, seeds)
     run = partial(cross_modal, concepts, seeds, steps=steps)
-    ours = _by_seed(run(), seeds).join(vision.loc["real"])
-    noise = _by_seed(run(noise=True), seeds).join(vision.loc["noise"])
-    paper = _mapping_margins(published.TABLE_2.droplevel(0), published.TABLE_3)
+    ours = _narrowest(_by_seed(run(), seeds).join(vision.loc["real"]))
+    noise = pd.read_csv(NOISE, index_col="seed").reindex(seeds)
+    if steps != STEPS or noise.isna().any(axis=None):
+        noise = noise_margins(concepts, seeds, steps)
+    noise = _narrowest(noise.join(vision.loc["noise"]))
+    printed = _mapping_margins(published.TABLE_2.droplevel(0), published.TABLE_3)
+    paper = dict(_narrowest(pd.DataFrame([printed])).iloc[0])
     for kind in PAPER:
         paper[f"ordered-{kind}"] = np.abs(np.diff(published.MEDIANS[kind])).min()
         first, second = (published.SVM[kind, cues[kind]] for cues in (MATCHED_CUE, OTHER_CUE))
@@ -243,6 +248,16 @@ def _qualify(
     )
 
 
+def _leads(name: str, values: pd.Series, best: str) -> dict[str, float]:
+    return {f"{name}/{rival}": values[best] - value for rival, value in values.drop(best).items()}
+
+
+def _narrowest(margins: pd.DataFrame) -> pd.DataFrame:
+    """Of the columns `claim/rival`, each claim's lowest on average, under the claim's name."""
+    chosen = margins.mean().groupby(lambda column: column.partition("/")[0]).idxmin()
+    return margins[list(chosen)].set_axis(chosen.index, axis=1)
+
+
 def _by_seed(retrieval: Retrieval, seeds: Sequence[int]) -> pd.DataFrame:
     rows = {}
     for seed in seeds:
@@ -258,36 +273,41 @@ def _by_seed(retrieval: Retrieval, seeds: Sequence[int]) -> pd.DataFrame:
 def _mapping_margins(table_2: pd.DataFrame, table_3: dict[str, pd.DataFrame]) -> dict[str, float]:
     """Each claim's number, from one seed's two tables or from the paper's."""
 
-    def lead(values: pd.Series, best: str) -> float:
-        return values[best] - values.drop(best).max()
-
     by = {metric: pd.DataFrame(table_2.xs(metric, axis=1, level=1)) for metric in ("mAP", "P2")}
     quantifiers, cardinals = (by["mAP"].loc[table_3[kind].index].mean() for kind in PAPER)
-    rows = [row for t in by.values() for _, row in t.loc[table_3["cardinals"].index].iterrows()]
     found = {
         "nn-cos-for-quantifiers": quantifiers["nn-cos"] - quantifiers["lin"],
         "nn-cos-over-nn-dot": quantifiers["nn-cos"] - quantifiers["nn-dot"],
-        "nn-dot-for-cardinals": lead(cardinals, "nn-dot"),
-        "cardinal-by-cardinal": min(lead(row, "nn-dot") for row in rows),
-    } | {f"best-on-{word}": lead(by["mAP"].T[word], model) for word, model in _WINNERS.items()}
+    } | _leads("nn-dot-for-cardinals", cardinals, "nn-dot")
+    for metric, word in product(by, table_3["cardinals"].index):
+        found |= _leads(f"cardinal-by-cardinal/{word}/{metric}", by[metric].T[word], "nn-dot")
+    for word, model in _WINNERS.items():
+        found |= _leads(f"best-on-{word}", by["mAP"].T[word], model)
     for kind, counts in table_3.items():
         near, ends = error_distances(counts).iloc[0], counts.to_numpy()[[0, -1]]
         found[f"neighbours-{kind}"] = near["observed"] - near["chance"]
         found[f"opposite-{kind}"] = (ends[0, -1] + ends[1, 0]) / ends.sum()
         for word in counts.index.intersection(list(_CONFUSED)):
             row = counts.T[word]
-            found[f"confused-{word}"] = lead(row.drop(word), _CONFUSED[word]) / row.sum()
+            found |= _leads(f"confused-{word}", row.drop(word) / row.sum(), _CONFUSED[word])
     return found
 
 
-def vision_margins(concepts: Concepts, seeds: Iterable[int]) -> pd.DataFrame:
+def noise_margins(concepts: Concepts, seeds: Sequence[int], steps: int = STEPS) -> pd.DataFrame:
+    """The numbers behind the claims about mappings, by seed, with noise for every vector."""
+    return _by_seed(cross_modal(concepts, seeds, steps=steps, noise=True), seeds).rename_axis(
+        "seed"
+    )
+
+
+def vision_margins(concepts: Concepts, seeds: Sequence[int]) -> pd.DataFrame:
     """The number behind each claim of the first experiment, by seed, on `concepts` and on noise."""
     rows = {}
     for seed in seeds:
         for vectors, used in {"real": concepts, "noise": concepts.as_noise(seed)}.items():
             train = vision_only(used, [seed], kernels=list(KERNELS))
             kernels = train.groupby("kernel")["accuracy"].mean()
-            found = {"radial-kernel": kernels["radial"] - kernels.drop("radial").max()}
+            found = _leads("radial-kernel", kernels, "radial")
             svms = {
                 "train": train[train["kernel"] == "radial"],
                 "test": vision_only(used, [seed], splits=["Test"]),
@@ -308,6 +328,6 @@ def vision_margins(concepts: Concepts, seeds: Iterable[int]) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    margins = vision_margins(load_concepts(), run_seeds(0, 5))
-    margins.to_csv(VISION, float_format="%.8f", lineterminator="\n")
-    print(f"Wrote {VISION}")
+    for path, make in {VISION: vision_margins, NOISE: noise_margins}.items():
+        make(load_concepts(), range(5)).to_csv(path, float_format="%.8f", lineterminator="\n")
+        print(f"Wrote {path}")

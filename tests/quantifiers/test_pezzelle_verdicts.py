@@ -51,6 +51,9 @@ def test_a_seed_of_the_shipped_margins_is_recomputed():
     fresh = pezzelle.vision_margins(load_concepts(), [3])
     shipped = pd.read_csv(pezzelle.VISION, index_col=["vectors", "seed"]).loc[fresh.index]
     pd.testing.assert_frame_equal(fresh, shipped, atol=0.002)  # a few scenes lie on a boundary
+    fresh = pezzelle.noise_margins(load_concepts(), [3])
+    shipped = pd.read_csv(pezzelle.NOISE, index_col="seed").loc[[3]]
+    pd.testing.assert_frame_equal(fresh, shipped, atol=0.03)  # training differs with the processor
 
 
 def test_noise_keeps_nothing_of_the_concepts():
