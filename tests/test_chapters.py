@@ -90,6 +90,7 @@ CHAPTERS = {
             ("counting", "intervention", "effect of dots"): (-1.2, -0.6),
             ("counting", "intervention", "effect of ink"): (-0.35, 0.35),
             ("beyond", "counting-up-to-5, unseen", "exact objects"): (0.3, 1),
+            ("beyond", "unseen", "exact objects"): (0.3, 1),  # as numlib 0.1 named it
         },
     ),
     "quantifiers": (

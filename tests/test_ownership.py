@@ -127,7 +127,8 @@ def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
         assert values["conditional generation", "your model", "pixels right"] == pytest.approx(
             black
         )
-        assert ("live run", "8", "pixels right") in values
+        live = values["live run", "8", "pixels right"]
+        assert values["conditional generation", "all", "pixels right"] == live != black
         for experiment, condition, _ in values.index:
             owners = f"{OTHERS}|your model|^conditional generation all$"
             assert re.search(owners, f"{experiment} {condition}"), (experiment, condition)

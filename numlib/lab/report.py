@@ -36,8 +36,8 @@ def _cell(value: object) -> str:
 class Report:
     """Shows a notebook's results, and keeps them in `folder` if there is one."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | None, *, own_model: bool = False) -> None:
+        self.folder, self._own_model = folder, own_model
         self._rows: dict[tuple[str, str, str], tuple] = {}  # a cell run again replaces its rows
         self._write()
 
@@ -48,14 +48,24 @@ class Report:
             write_atomically(self.folder / "results.csv", table.to_csv(index=False).encode())
 
     def record(
-        self, experiment: str, condition: object, metric: str, estimate: Estimate | float
+        self,
+        experiment: str,
+        condition: object,
+        metric: str,
+        estimate: Estimate | float,
+        *,
+        formerly: object = None,
     ) -> None:
         """Add a row to results.csv. A plain number has no interval and no sample size.
 
-        A row that is not about `model` names its owner in `experiment` or `condition`.
+        A row that is not about `model` names its owner in `experiment` or `condition`. If older
+        programs look it up by a condition that names none, pass that as `formerly`. The row is
+        repeated under it, unless it could be taken for a result of the user's own model.
         """
         numbers = estimate if isinstance(estimate, Estimate) else (float(estimate), *[None] * 3)
         self._rows[_cell(experiment), _cell(condition), _cell(metric)] = tuple(numbers)
+        if formerly is not None and not self._own_model:
+            self._rows[_cell(experiment), _cell(formerly), _cell(metric)] = tuple(numbers)
         self._write()
 
     def show(self, figure: Figure, name: str) -> None:
@@ -89,7 +99,8 @@ def begin() -> Report:
     plt.close(plt.figure())  # Jupyter's backend sets its own style when it first draws
     style.apply()
     folder = namespace.get("output_dir")
-    return Report(None if folder in (None, "") else Path(str(folder)).expanduser())
+    folder = None if folder in (None, "") else Path(str(folder)).expanduser()
+    return Report(folder, own_model=namespace.get("model") not in shipped_names())
 
 
 def label(model: str) -> str:
