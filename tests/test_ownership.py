@@ -149,6 +149,16 @@ def test_a_chapter_takes_a_blank_model_with_a_tally(name, run, tmp_path):
         assert values["beyond", "your short-range model, unseen", "exact objects"] == 0
 
 
+@pytest.mark.filterwarnings("ignore:In trials")
+def test_a_model_that_cannot_be_asked_for_one_is_no_non_knower(run, tmp_path):
+    model = numlib.PixelTransformer("S", [2, 4], layers=1)
+    model.head.bias.data[0] = 25
+    numlib.save_model(model, tmp_path / "even")
+    prose, shown, values = run("children", model=str(tmp_path / "even"), samples=3, compare=False)
+    assert "1 have no known level" in prose[0] and "mean level unknown" in shown
+    assert pd.isna(values["your model", "subjects", "knower level"])
+
+
 def test_a_device_that_cannot_be_used_stops_the_first_cell(run):
     with pytest.raises(ValueError, match="Parameter device: PyTorch cannot use 'gpu'"):
         run("index", device="gpu")
