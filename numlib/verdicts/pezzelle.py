@@ -206,7 +206,7 @@ def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
             evidence=f"quantifiers#{claim.figure}",
             hindsight=WRITTEN_LATE,
             null=claim.quote(noise[name]),
-            needs_no_vision=claim.holds(values) and claim.holds(noise[name]),
+            needs_no_vision=bool(claim.holds(values) and claim.holds(noise[name])),
         )
     _qualify(verdicts, ours, noise, run(models=["lin", "matched"], hidden=False).scores)
     return list(verdicts.values())
