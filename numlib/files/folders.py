@@ -3,7 +3,7 @@
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -41,6 +41,7 @@ CAUSES = {  # of a wrong count, the likeliest first
     "ring": "items are rings or thick outlines, which upsets the count",
     "middle": "a mark in the middle, perhaps for fixation, adds an item, or the label is wrong",
 }
+_some = partial(tables.some, most=10)
 
 
 def load_images(
@@ -98,7 +99,7 @@ def _shrink_all(
         except ValueError as error:
             broken.append(f"{folder / file} cannot be read: {error}")
     if broken:
-        raise ValueError(_some(broken, "\n"))
+        raise ValueError(_some(broken, separator="\n"))
 
     if scale is None:
         scale, plain = guess_scale(shrunk)
@@ -152,10 +153,6 @@ def _findings(data: Dataset, shrunk: list[Shrunk], clean: bool) -> list[str]:
         + advice.get(finding, "")
         for finding, names in files.items()
     ]
-
-
-def _some(things: Sequence[str], separator: str = ", ") -> str:
-    return separator.join([*things[:10], *[f"and {len(things) - 10} more"] * (len(things) > 10)])
 
 
 def _pictures(folder: Path, notes: list[str]) -> list[str]:

@@ -108,10 +108,11 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]", "", text(name)).lower()
 
 
-def some(things: Iterable[object], most: int = 5) -> str:
+def some(things: Iterable[object], most: int = 5, separator: str = ", ") -> str:
     """The first few, for a message."""
     listed = list(map(str, things))
-    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
+    more = f" and {len(listed) - most:,} more" * (len(listed) > most)
+    return separator.join(listed[:most]) + more
 
 
 def read_table(
