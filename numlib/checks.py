@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-SIDE = 32
+SIDE = 32  # the paper's
 PIXELS = SIDE * SIDE
+SIDES = (32, 64, 128)
 LEVELS = 16
-MAX_IMAGES = 1_000_000  # a gigabyte of pixels
+MAX_IMAGES = 1_000_000  # of the paper's size: a gigabyte of pixels
 
 
 def whole(name: str, value: object, least: int = 0, most: int | None = None) -> int:
@@ -45,6 +46,17 @@ def seed(value: object) -> int:
     return whole("seed", value, most=2**63 - 1)
 
 
+def side(value: object) -> int:
+    if (given := whole("side", value)) not in SIDES:
+        raise ValueError(f"side must be 32, 64 or 128 pixels, not {given}.")
+    return given
+
+
+def how_many(name: str, value: object, side: int) -> int:
+    """A number of images, if they fit in a gigabyte."""
+    return whole(name, value, 1, MAX_IMAGES * PIXELS // side**2)
+
+
 def one_of(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
@@ -75,12 +87,16 @@ def images(values: ArrayLike) -> np.ndarray:
     if array.ndim == 0:
         given = repr(values) if isinstance(values, str) else f"a {type(values).__name__}"
         raise ValueError(
-            f"Images must be an array of shape (N, 32, 32), not {given}. They come from "
+            f"Images must be an array of shape (N, side, side), not {given}. They come from "
             "numlib.make_dataset(kind), numlib.load_images(folder) or numlib.generate(model, n)."
         )
-    if array.shape[1:] != (SIDE, SIDE):
-        hint = " For one image, pass image[None]." if array.shape == (SIDE, SIDE) else ""
-        raise ValueError(f"Images must have shape (N, 32, 32), not {array.shape}.{hint}")
+    shapes = [(side, side) for side in SIDES]
+    if array.shape[1:] not in shapes:
+        hint = " For one image, pass image[None]." if array.shape in shapes else ""
+        raise ValueError(
+            "Images must have shape (N, 32, 32), (N, 64, 64) or (N, 128, 128), not "
+            f"{array.shape}.{hint}"
+        )
     if array.dtype == bool:
         array = array * np.uint8(LEVELS - 1)
     if array.dtype.kind not in "iu":

@@ -32,10 +32,11 @@ def test_the_manual_names_every_run_that_is_planned_and_not_trained():
 def test_a_model_was_trained_once_from_scratch_as_planned(run):
     model = numlib.load_model(run.name)
     (record,) = model.runs
-    assert (model.size, model.numerosities, model.seed) == (run.size, run.numerosities, run.seed)
+    assert checkpoints.describe(model) == checkpoints.describe(run.untrained())
+    assert (model.side, model.numerosities, model.seed) == (run.side, run.numerosities, run.seed)
     assert record["data"]["numerosities"] == list(run.numerosities)
     assert record["data"]["kind"] == run.kind
-    assert (model.init, numlib.Recipe(**record["recipe"])) == (run.init, run.recipe)
+    assert numlib.Recipe(**record["recipe"]) == run.recipe
     logged = tables.log(run.name).set_index("images")["validation_loss"]
     assert record["budget"] == run.budget == logged.index[-1]
     if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
@@ -76,7 +77,7 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
         monkeypatch.setattr(module, "PRETRAINED", tmp_path)
     # One blob with the ink of two dots, so that the counters disagree.
     square = np.pad(np.full((1, 8, 8), 15, np.uint8), ((0, 0), (12, 12), (12, 12)))
-    monkeypatch.setattr(evaluate, "generate", lambda *_: square)
+    monkeypatch.setattr(evaluate, "generate_each", lambda _, asked, count: [square] * len(asked))
     remake.remake(run.name, tmp_path / "work")
     counts = tables.samples("tiny", "snapshots")[["generated", "objects"]]
     assert counts.drop_duplicates().to_numpy().tolist() == [[2, 1]]

@@ -3,8 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import numlib
-from numlib.files import folders as stimuli
-from numlib.files import pictures, scaling
+from numlib.files import listing, pictures, scaling
 
 pytestmark = pytest.mark.filterwarnings("error")
 SPOTS = [(80, 96), (208, 128), (128, 224)]  # in a picture of 320 px
@@ -156,7 +155,7 @@ def test_limits(folder, monkeypatch):
     monkeypatch.setattr(pictures, "MAX_PIXELS", 1_000)
     with pytest.raises(ValueError, match="64 × 64 is over 1,000 pixels"):
         numlib.load_images(folder)
-    monkeypatch.setattr(stimuli, "MAX_PICTURES", 2)
+    monkeypatch.setattr(listing, "MAX_PICTURES", 2)
     with pytest.raises(ValueError, match="limit of 2 pictures"):
         numlib.load_images(folder)
 

@@ -11,7 +11,8 @@ from torch.nn import functional as F
 import numlib
 from numlib.files import storage
 from numlib.models import checkpoints, training
-from numlib.models.recipes import RECIPES, orthogonalise
+from numlib.models.optimiser import orthogonalise
+from numlib.models.recipes import RECIPES
 from numlib.tasks import experiments
 
 

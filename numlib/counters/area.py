@@ -16,8 +16,8 @@ def _item_area(data: Dataset) -> float:
 
 
 @cache
-def _validation_area(kind: str) -> float:
-    return _item_area(make_dataset(kind, split="validation"))
+def _validation_area(kind: str, side: int) -> float:
+    return _item_area(make_dataset(kind, split="validation", side=side))
 
 
 def count_area(images: ArrayLike, reference: str | Dataset = "uniform") -> np.ndarray:
@@ -26,8 +26,11 @@ def count_area(images: ArrayLike, reference: str | Dataset = "uniform") -> np.nd
     It measures ink, so it suits items of one size only. The mean comes from `reference`, a
     dataset or the name of one, whose validation split is then used. Returns int (N,).
     """
-    ink = np.count_nonzero(checks.images(images), axis=(1, 2))
-    if not isinstance(reference, Dataset):
+    images = checks.images(images)
+    ink = np.count_nonzero(images, axis=(1, 2))
+    if isinstance(reference, Dataset):
+        area = _item_area(reference)
+    else:
         checks.one_of("dataset", reference, KINDS)
-    area = _item_area(reference) if isinstance(reference, Dataset) else _validation_area(reference)
+        area = _validation_area(reference, images.shape[1])
     return np.rint(ink / area).astype(np.int64)

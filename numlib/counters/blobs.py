@@ -19,12 +19,17 @@ LOWEST = 0.6  # pixels; anything flatter is a smudge
 PROMINENCE = 0.3  # pixels; how far a hill must rise above the pass to its neighbour
 STEPS = 60  # integer heights to a pixel, so that ties are exact
 AROUND = np.ones((3, 3), bool)
+FEATURES = ["count", "area", "dot_size", "radius", "hull", "spacing", "field", "ink"]
 
 
 def _flood(water: np.ndarray, land: np.ndarray) -> np.ndarray:
     """Morphological reconstruction: spread each value to its neighbours, never above `land`."""
     while True:
-        spread = np.minimum(ndimage.maximum_filter(water, size=3, axes=(1, 2)), land)
+        spread = water.copy()
+        for view in (spread, spread.swapaxes(1, 2)):  # quicker than a maximum filter
+            np.maximum(view[:, 1:], view[:, :-1], out=view[:, 1:])
+            np.maximum(view[:, :-1], view[:, 1:], out=view[:, :-1])
+        np.minimum(spread, land, out=spread)
         if np.array_equal(spread, water):
             return water
         water = spread
@@ -42,18 +47,19 @@ def _summits(images: np.ndarray) -> np.ndarray:
 
 
 def _labelled(images: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-    for first in range(0, len(images), 64):
-        for summits in _summits(images[first : first + 64]):
+    batch = 64 * checks.PIXELS // images.shape[1] ** 2
+    for first in range(0, len(images), batch):
+        for summits in _summits(images[first : first + batch]):
             yield ndimage.label(summits, AROUND)
 
 
 def count_blobs(images: ArrayLike) -> np.ndarray:
-    """Count the objects in images (N, 32, 32), whatever their size. Returns int (N,)."""
+    """Count the objects in images (N, side, side), whatever their size. Returns int (N,)."""
     return np.array([count for _, count in _labelled(checks.images(images))], dtype=np.int64)
 
 
 def measure(images: ArrayLike) -> pd.DataFrame:
-    """Number, and the features that covary with it, for any images (N, 32, 32).
+    """Number, and the features that covary with it, for any images (N, side, side).
 
     Returns:
         One row an image, in pixels: `count` by `count_blobs`; `area`, the non-zero pixels;
@@ -67,20 +73,25 @@ def measure(images: ArrayLike) -> pd.DataFrame:
     rows = [
         _features(image, *found) for image, found in zip(images, _labelled(images), strict=True)
     ]
-    columns = ["count", "area", "dot_size", "radius", "hull", "spacing", "field", "ink"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=FEATURES)
+
+
+def extent(image: np.ndarray) -> dict[str, float]:
+    """The `hull` and the `field` of an image's non-zero pixels."""
+    rim = np.argwhere((image > 0) & ~ndimage.binary_erosion(image))
+    if not len(rim):
+        return {"hull": 0.0, "field": 0}
+    corners = rim[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    hull = ConvexHull(corners.reshape(-1, 2)).volume
+    return {"hull": hull, "field": np.ptp(rim, axis=0).max() + 1}
 
 
 def _features(image: np.ndarray, summits: np.ndarray, count: int) -> dict[str, float]:
-    ink = np.argwhere(image)
-    features: dict[str, float] = {"count": count, "area": len(ink), "hull": 0.0, "field": 0}
+    area = int(np.count_nonzero(image))
+    features = {"count": count, "area": area, **extent(image)}
     features["ink"] = image.sum() / (checks.LEVELS - 1)
-    if len(ink):
-        corners = ink[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-        features["hull"] = ConvexHull(corners.reshape(-1, 2)).volume
-        features["field"] = np.ptp(ink, axis=0).max() + 1
     if count:
-        features |= {"dot_size": len(ink) / count, "radius": float(radius_of(len(ink) / count))}
+        features |= {"dot_size": area / count, "radius": float(radius_of(area / count))}
     if count > 1:  # each pixel belongs to the nearest summit
         nearest = ndimage.distance_transform_edt(summits == 0, None, False, return_indices=True)
         centres = ndimage.center_of_mass(image, summits[tuple(nearest)], range(1, count + 1))

@@ -86,5 +86,11 @@ def _resnet() -> ResNet18:
 @torch.no_grad()
 def count_resnet(images: ArrayLike) -> np.ndarray:
     """The paper's ResNet-18 counter, trained on 0 to 10 Non-Uniform Dots. Returns int (N,)."""
-    batches = torch.tensor(checks.images(images)).split(128)
+    images = checks.images(images)
+    if images.shape[1] != checks.SIDE:
+        raise ValueError(
+            f"The ResNet counter knows images of 32 px only, and these have {images.shape[1]}. "
+            "numlib.count_blobs counts at any size."
+        )
+    batches = torch.tensor(images).split(128)
     return torch.cat([_resnet()(batch).argmax(dim=1) for batch in batches]).numpy()

@@ -1,26 +1,23 @@
 """Load a user's folder of stimuli."""
 
-import unicodedata
 import warnings
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from numlib import checks
-from numlib.checks import LEVELS, SIDE
+from numlib.checks import LEVELS, SIDE, SIDES
 from numlib.counters.blobs import count_blobs
-from numlib.files import pictures, tables
-from numlib.files.labels import lists_pictures, read_labels
-from numlib.files.scaling import Shrunk, guess_scale, shrink
+from numlib.files import colours, ink, listing, pictures, tables
+from numlib.files.scaling import Shrunk, guess_scale, shrink, working_factor
 from numlib.stimuli.datasets import Dataset
 
-MAX_PICTURES = 100_000
-USUAL = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
-UNREADABLE = {".eps", ".heic", ".heif", ".svg"}
 SCALES = {
     "shared": "as crops, which keep one scale",
     "each": "as whole scenes, so each fills the image",
@@ -41,6 +38,8 @@ CAUSES = {  # of a wrong count, the likeliest first
     "ring": "items are rings or thick outlines, which upsets the count",
     "middle": "a mark in the middle, perhaps for fixation, adds an item, or the label is wrong",
 }
+TRIED = 24  # of the pictures that lose items, at each larger size
+Shrink = Callable[..., Shrunk]  # of a file, its count, a side, and perhaps a canvas
 _some = partial(tables.some, most=10)
 
 
@@ -48,18 +47,24 @@ def load_images(
     folder: str | Path,
     labels: str | Path | None = None,
     *,
+    side: int = SIDE,
+    colour: str | tuple[int, int, int] | None = None,
     scale: str | None = None,
     clean: bool = True,
     encoding: str = "utf-8-sig",
 ) -> Dataset:
-    """Read pictures of items on a plain background as white-on-black 32 × 32 images.
+    """Read pictures of items on a plain background as square white-on-black images.
 
-    Warns if the items that are left after shrinking are not as many as a label says.
+    Warns if the items that are left after shrinking are not as many as a label says, and names
+    the size that would keep them.
 
     Args:
         folder: holds a subfolder for each count (`3/anything.png`), or pictures and a table.
         labels: a CSV or .xlsx file with the columns `file` and `count`, and any others. By
             default, the one in `folder` that has a column of file names.
+        side: of the images: 32, 64 or 128. Arrays of dozens of dots need 128.
+        colour: keep only the items of this colour, such as "blue" or "#1f77b4". It need only be
+            near one that the pictures use. The counts must then be of that colour.
         scale: for pictures of different sizes. "shared" shrinks all by one factor, as crops need.
             "each" lets each fill the image, as scenes at several resolutions need. By default the
             pictures decide, with a warning if they leave doubt.
@@ -69,35 +74,52 @@ def load_images(
     Returns:
         A dataset whose `table` has each image's `file`, `count` and further columns.
     """
-    for name, path in {"folder": folder, "labels": "" if labels is None else labels}.items():
-        if not isinstance(path, str | PathLike):
-            raise TypeError(
-                f"{name} must be a path, not a {type(path).__name__}. "
-                "For images in memory, use numlib.Dataset(images, counts, table)."
-            )
+    folder, side = listing.as_folder(folder), checks.side(side)
+    if labels is not None and not isinstance(labels, str | PathLike):
+        raise listing.no_path("labels", labels)
     if scale is not None:
         checks.one_of("scale", scale, SCALES)
-    folder = Path(folder).expanduser()
-    if not folder.is_dir():
-        raise FileNotFoundError(f"{folder} is not a folder. load_images reads one of pictures.")
     notes: list[str] = []
-    table = _table(folder, None if labels is None else Path(labels).expanduser(), encoding, notes)
-    shrunk = _shrink_all(folder, table, SIDE, scale, clean, notes)
+    sheet = None if labels is None else Path(labels).expanduser()
+    table = listing.labelled(folder, sheet, encoding, notes)
+    choice = choose_colour(folder, table["file"], colour)
+
+    def read(file: str, count: int, side: int, canvas: int = 0) -> Shrunk:
+        try:
+            return shrink(folder / file, count, side, clean, choice, canvas)
+        except ValueError as error:
+            raise ValueError(f"{folder / file} cannot be read: {error}") from None
+
+    shrunk = _shrink_all(read, table, side, scale, notes)
     data = Dataset(_levels(shrunk, notes), table["count"], table)
-    for note in [*notes, *_findings(data, shrunk, clean)]:
+    for note in [*notes, *_findings(read, data, shrunk, clean)]:
         warnings.warn(note, stacklevel=2)
     return data
 
 
+def choose_colour(folder: Path, files: Iterable[str], colour: Any) -> colours.Choice | None:
+    def inks(file: str) -> np.ndarray:
+        try:
+            picture = pictures.open_picture(folder / file, pictures.MAX_PIXELS)
+            if pictures.is_deep(picture):
+                raise ValueError("it has over 8 bits of grey, and no colours to choose from")
+            values = ink.read_colours(picture, working_factor(picture, SIDE))
+        except ValueError as error:
+            raise ValueError(f"{folder / file} cannot be read: {error}") from None
+        return colours.inks(values, ink.coverage(values))
+
+    return None if colour is None else colours.choose(colour, map(inks, files))
+
+
 def _shrink_all(
-    folder: Path, table: pd.DataFrame, side: int, scale: str | None, clean: bool, notes: list[str]
+    read: Shrink, table: pd.DataFrame, side: int, scale: str | None, notes: list[str]
 ) -> list[Shrunk]:
     rows, shrunk, broken = list(zip(table["file"], table["count"], strict=True)), [], []
     for file, count in rows:
         try:
-            shrunk.append(shrink(folder / file, count, side, clean))
+            shrunk.append(read(file, count, side))
         except ValueError as error:
-            broken.append(f"{folder / file} cannot be read: {error}")
+            broken.append(str(error))
     if broken:
         raise ValueError(_some(broken, separator="\n"))
 
@@ -113,7 +135,7 @@ def _shrink_all(
         canvas = max((max(one.size) for one in shrunk if one.items), default=0)
         for i, (file, count) in enumerate(rows):
             if max(shrunk[i].size) < canvas:
-                shrunk[i] = shrink(folder / file, count, side, clean, canvas)
+                shrunk[i] = read(file, count, side, canvas)
     return shrunk
 
 
@@ -129,14 +151,27 @@ def _levels(shrunk: list[Shrunk], notes: list[str]) -> np.ndarray:
     return np.rint((LEVELS - 1) * cover).astype(np.uint8)
 
 
-def _findings(data: Dataset, shrunk: list[Shrunk], clean: bool) -> list[str]:
+def _larger_side(read: Shrink, data: Dataset, shrunk: list[Shrunk], lost: list[int]) -> str:
+    """Advice on the pictures that lost items, from reading some of them at the larger sizes."""
+    tried = lost[:: -(-len(lost) // TRIED)]
+    advice = " Larger items and wider gaps survive better."
+    for side in SIDES[SIDES.index(data.images.shape[1]) + 1 :]:
+        again = [read(data.table["file"][i], data.counts[i], side, shrunk[i].canvas) for i in tried]
+        if kept := int((count_blobs(_levels(again, [])) == data.counts[tried]).sum()):
+            advice = f" Pass side={side}: {kept} of the {len(tried)} tried keep their items there."
+        if kept == len(tried):
+            break
+    return advice
+
+
+def _findings(read: Shrink, data: Dataset, shrunk: list[Shrunk], clean: bool) -> list[str]:
     """One warning for each thing that was changed, and for each cause of a wrong count."""
     files = defaultdict(list)
     small = "items vanish or merge at {} × {}, or the label is wrong".format(*data.images.shape[1:])
     advice = dict.fromkeys(CLEANED.values(), " To keep them as drawn, pass clean=False.")
-    advice[small] = " Larger items and wider gaps survive better."
-    counted = count_blobs(data)
-    for file, n, seen, one in zip(data.table["file"], data.counts, counted, shrunk, strict=True):
+    counted, lost = count_blobs(data), []
+    for i, (file, n, seen) in enumerate(zip(data.table["file"], data.counts, counted, strict=True)):
+        one = shrunk[i]
         for mark, finding in ((CLEANED | DOUBTS) if clean else DOUBTS).items():
             if mark in one.marks:
                 files[finding].append(file)
@@ -148,119 +183,11 @@ def _findings(data: Dataset, shrunk: list[Shrunk], clean: bool) -> list[str]:
             elif seen > n and one.items > n:
                 cause = cause or "something else is drawn too, such as text, or the label is wrong"
             files[cause or small].append(f"{file} shows {seen} of {n}")
+            lost += [] if cause else [i]
+    if lost:
+        advice[small] = _larger_side(read, data, shrunk, lost)
     return [
         f"In {len(names)} of {len(data)} pictures, {finding}: {_some(names)}."
         + advice.get(finding, "")
         for finding, names in files.items()
     ]
-
-
-def _pictures(folder: Path, notes: list[str]) -> list[str]:
-    found, unread = [], []
-    for path in pictures.walk(folder):
-        if path.suffix.lower() in USUAL or pictures.is_picture(path):
-            found.append(path.relative_to(folder).as_posix())
-            if len(found) > MAX_PICTURES:
-                raise ValueError(f"{folder} is over the limit of {MAX_PICTURES:,} pictures.")
-        elif path.suffix.lower() in UNREADABLE or not path.exists():
-            unread.append(path.relative_to(folder).as_posix())
-    lost = f"These are broken links, or must be saved as PNG first: {_some(sorted(unread))}."
-    if not found:
-        raise ValueError(
-            f"{folder} holds no pictures that Pillow reads." + f" {lost}" * bool(unread)
-        )
-    if unread:
-        notes.append(f"Some files were left out. {lost}")
-    return sorted(found)
-
-
-def _table(folder: Path, sheet: Path | None, encoding: str, notes: list[str]) -> pd.DataFrame:
-    """Each picture's `file` and `count`, from a table or else from the names of the subfolders."""
-    found = _pictures(folder, notes)
-    # An icon, a Photoshop original or a link to elsewhere may lie among the stimuli.
-    needed = {
-        file
-        for file in found
-        if Path(file).suffix.lower() in USUAL
-        and not any((folder / parent).is_symlink() for parent in Path(file).parents[:-1])
-    }
-    counts = {file: int(top) for file in found if (top := file.split("/")[0]).isdecimal()}
-
-    sheet, unused = _sheet(folder, encoding) if sheet is None else (sheet, [])
-    if sheet is not None:
-        table = _by_sheet(sheet, read_labels(sheet, encoding), found, needed)
-    elif counts and needed <= set(counts):
-        table = pd.DataFrame({"file": list(counts), "count": list(counts.values())})
-        table = table.sort_values("count", kind="stable", ignore_index=True)
-    elif unused:
-        raise ValueError("\n".join(unused))
-    else:
-        others = [path.name for path in _tables(folder)]
-        raise ValueError(
-            f"No label for {_some([file for file in found if file not in counts])} in {folder}. "
-            "Put each picture in a subfolder named for its count, or add a table with the columns "
-            "'file' and 'count'."
-            + f" No column 'file' was found in {_some(others)}."
-            * bool(others)
-        )
-    notes.extend(f"A table was passed over. {fault}" for fault in unused)
-    if extra := sorted(set(found) - set(table["file"])):
-        notes.append(f"These pictures have no label, and were left out: {_some(extra)}.")
-    return table
-
-
-def _tables(folder: Path) -> list[Path]:
-    named = (path for path in pictures.visible(folder) if path.suffix.lower() in tables.SUFFIXES)
-    return [path for path in named if path.is_file()]
-
-
-def _sheet(folder: Path, encoding: str) -> tuple[Path | None, list[str]]:
-    """The folder's one usable table of labels, and the faults of tables that might have been it."""
-    sheets: list[Path] = []
-    faults = []
-    for path in sorted(_tables(folder), key=lambda path: path.suffix.lower() == ".xlsx"):
-        if sheets and path.suffix.lower() == ".xlsx" != sheets[0].suffix.lower():
-            break  # a CSV beats the workbook that it was saved from
-        try:
-            if lists_pictures(path, encoding):
-                read_labels(path, encoding)
-                sheets.append(path)
-        except ValueError as error:
-            faults.append(str(error))
-    if len(sheets) > 1:
-        names = ", ".join(path.name for path in sheets)
-        raise ValueError(f"{folder} has several tables of pictures: {names}. Choose with labels=.")
-    return (sheets[0] if sheets else None), faults
-
-
-def _key(name: str) -> str:
-    """Names that Windows or macOS would take for the same file."""
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
-
-
-def _by_sheet(sheet: Path, table: pd.DataFrame, found: list[str], needed: set[str]) -> pd.DataFrame:
-    known = set(found)
-    loosely = defaultdict(set)  # people leave out the subfolder or the extension
-    for file in found:
-        for name in (file, file.rsplit("/", 1)[-1]):
-            loosely[_key(name)].add(file)
-            loosely[_key(name.rsplit(".", 1)[0])].add(file)
-
-    lines: dict[str, int] = {}
-    for line, name in table["file"].items():
-        parts = _key(name).split("/")  # or they write the path from further up
-        tails = (loosely.get("/".join(parts[i:])) for i in range(len(parts)))
-        matches = [name] if name in known else sorted(next(filter(None, tails), ()))
-        matches = [file for file in matches if file in needed] or matches
-        if not matches:
-            raise FileNotFoundError(f"{sheet}, line {line}: there is no picture {name!r}.")
-        if len(matches) > 1:
-            raise ValueError(f"{sheet}, line {line}: {name!r} could be {_some(matches)}.")
-        if matches[0] in lines:
-            raise ValueError(
-                f"{sheet} lists {name!r} twice, on lines {lines[matches[0]]} and {line}."
-            )
-        lines[matches[0]] = line
-    if unlabelled := sorted(needed - set(lines)):
-        raise ValueError(f"{sheet} has no label for {_some(unlabelled)}.")
-    return table.assign(file=list(lines)).reset_index(drop=True)

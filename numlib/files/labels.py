@@ -4,11 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from numlib.files.tables import Role, could_be_thousands, has_column, read_table
+from numlib.files.tables import Role, Roles, could_be_thousands, has_column, read_table
 
 ROLES = {
     "file": Role(["filename image imagefile imagename picture path filepath"]),
     "count": Role(["numerosity number n ndots numdots dots label"]),
+}
+# For another system's drawings. Beside a column of requests, `count` may hold what was drawn.
+ASKED = {
+    "file": ROLES["file"],
+    "asked": Role(["request requested target", "count", *ROLES["count"].names]),
 }
 
 
@@ -26,10 +31,11 @@ def _typed(cells: pd.Series, delimiter: str) -> pd.Series:
     return cells.mask(cells == "")
 
 
-def read_labels(path: Path, encoding: str = "utf-8-sig") -> pd.DataFrame:
-    """The columns `file` and `count`, then the others, indexed by line number."""
-    table = read_table(path, ROLES, name="labels", encoding=encoding)
+def read_labels(path: Path, encoding: str = "utf-8-sig", roles: Roles = ROLES) -> pd.DataFrame:
+    """The columns of the two roles, then the others, indexed by line number."""
+    _, label = roles
+    table = read_table(path, roles, name="labels", encoding=encoding)
     for name in table.others.columns[table.others.columns.duplicated()]:
         raise ValueError(f"{path} has two columns of one name: {name}.")
     others = [_typed(cells, table.delimiter) for _, cells in table.others.items()]
-    return table.cells.assign(count=table.numbers("count")).join(others)
+    return table.cells.assign(**{label: table.numbers(label)}).join(others)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
-from numlib.checks import LEVELS
+from numlib.checks import LEVELS, SIDES
 from numlib.files import ink, marks, pictures
+from numlib.files.colours import Choice
 
 WORKING_SIDE = 512  # items are found at about this size, or at four times the result's
 
@@ -23,6 +25,7 @@ class Shrunk:
     items: int
     item_width: float
     margin: float  # if it is the same on opposite sides, as after cropping; or else NaN
+    canvas: int
 
 
 def _shares(length: int, factor: int, canvas: int, side: int) -> np.ndarray:
@@ -39,21 +42,39 @@ def _margin(cover: np.ndarray) -> float:
     return float(before[tightest]) if abs(before - after).max() <= 2 else math.nan
 
 
-def shrink(path: Path, count: int, side: int, clean: bool, canvas: int = 0) -> Shrunk:
-    """Centre a picture on a square `canvas`, by default the smallest, and average that down."""
-    picture = pictures.open_picture(path, pictures.MAX_PIXELS)
-    factor = math.ceil(max(picture.size) / max(WORKING_SIDE, 4 * side))
+def resize(cover: np.ndarray, side: int) -> np.ndarray:
+    """A coverage, centred on the smallest square and averaged to `side` pixels."""
+    down, across = (_shares(length, 1, max(cover.shape), side) for length in cover.shape)
+    return down @ cover @ across.T
+
+
+def working_factor(picture: Image.Image, side: int) -> int:
+    return math.ceil(max(picture.size) / max(WORKING_SIDE, 4 * side))
+
+
+def find_items(
+    picture: Image.Image, factor: int, count: int | None, clean: bool, choice: Choice | None
+) -> tuple[np.ndarray, set[str]]:
+    """The items' coverage, in blocks of `factor` pixels, and the marks that were seen."""
     colours = ink.read_colours(picture, factor)
-    own = picture.size == (side, side) and np.isin(colours, range(LEVELS)).all()
+    own = picture.size in [(s, s) for s in SIDES] and np.isin(colours, range(LEVELS)).all()
     if own and np.median(colours) == 0 and colours.max() >= LEVELS - 2:  # one of numlib's images
         cover, seen = colours.max(axis=0) / (LEVELS - 1), set[str]()
     else:
-        cover = ink.coverage(colours, empty=count == 0)
-        tidied, seen = marks.tidy(cover, count)
+        cover = ink.coverage(colours, empty=count == 0 and not choice)
+        cover = choice.keep(colours, cover) if choice else cover
+        tidied, seen = marks.tidy(cover, count or 0)
         cover = tidied if clean else cover
-    if picture.info["pages"] > 1:
-        seen.add("pages")
+    return cover, seen | ({"pages"} if picture.info.get("pages", 1) > 1 else set())
 
+
+def shrink(
+    path: Path, count: int, side: int, clean: bool, choice: Choice | None, canvas: int = 0
+) -> Shrunk:
+    """Centre a picture on a square `canvas`, by default the smallest, and average that down."""
+    picture = pictures.open_picture(path, pictures.MAX_PIXELS)
+    factor = working_factor(picture, side)
+    cover, seen = find_items(picture, factor, count, clean, choice)
     labels, items = ndimage.label(cover > 0.3, ink.AROUND)
     width = margin = math.nan
     if items:
@@ -62,7 +83,7 @@ def shrink(path: Path, count: int, side: int, clean: bool, canvas: int = 0) -> S
     canvas = canvas or max(picture.size)
     across, down = (_shares(length, factor, canvas, side) for length in picture.size)
     small = (down @ cover @ across.T).astype(np.float32)
-    return Shrunk(small, picture.size, seen, items, width, margin)
+    return Shrunk(small, picture.size, seen, items, width, margin, canvas)
 
 
 def guess_scale(shrunk: list[Shrunk]) -> tuple[str, bool]:

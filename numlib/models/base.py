@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable, Sized
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from numlib import checks
 from numlib.models.engine import Engine
+from numlib.models.recipes import Recipe
 
 
 class Group(NamedTuple):
@@ -17,12 +19,15 @@ class Group(NamedTuple):
     rate: str = "rate"  # the field of a `Recipe` that holds Adam's rate for it
     matrix: str | None = None  # if Muon may take it: a name that it shares with its like
     parts: int = 1  # the matrices that it holds, one above the other
+    boost: float = 1.0  # on Muon's rate
 
 
 class Model(nn.Module):
     """A network whose `forward(images, starts)` gives logits for each pixel, from those before."""
 
     mark: ClassVar[dict[str, Any]] = {}  # tells this class from its parents in a file
+    recipe = Recipe()  # what `train` calls "fast"
+    side = checks.SIDE  # of its images
     starts: nn.Parameter  # (numerosities, d)
 
     def __init__(self, numerosities: Iterable[int], seed: int) -> None:
@@ -50,6 +55,13 @@ class Model(nn.Module):
 
     def optimiser_group(self, name: str, weight: Tensor) -> Group:
         return Group("start_rate") if name == "starts" else Group()
+
+    def check_side(self, images: np.ndarray) -> None:
+        if (side := images.shape[-1]) != self.side:
+            raise ValueError(
+                f"This model takes images of {self.side} px, and these have {side}. Make or load "
+                f"them with side={self.side}, or use a numlib.StripTransformer(side={side})."
+            )
 
     def rows(self, counts: Iterable[int]) -> list[int]:
         """Where each numerosity's start vector lies in `starts`."""

@@ -1,8 +1,8 @@
 """Logits, loss and samples from a model's `forward` alone. Every faster way answers to these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -44,6 +44,14 @@ def invert(logits: Tensor, draws: Tensor) -> Tensor:
     return passed.sum(-1).clamp(max=LEVELS - 1)
 
 
+class Batch(NamedTuple):
+    """Images to finish in place, their one start vector, and a uniform draw for each pixel."""
+
+    start: Tensor
+    draws: np.ndarray
+    images: np.ndarray
+
+
 class Engine:
     """Runs one model, on its own device. The caller sets the `mode`."""
 
@@ -66,11 +74,16 @@ class Engine:
 
     def loss(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> Tensor:
         """Equation 4 in nats per pixel, ready for `backward`. `emphasis` weighs each pixel."""
-        logits, levels = self.forward(images, starts), images.flatten(1).long()
-        return (emphasis.flatten(1) * F.cross_entropy(logits.mT, levels, reduction="none")).mean()
+        logits, levels = self.forward(images, starts), images.long()
+        surprise = F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
+        return (emphasis.flatten() * surprise).mean()
+
+    def sample_all(self, batches: Iterable[Batch], given: int) -> None:
+        for batch in batches:
+            self.sample(*batch, given)
 
     def sample(self, start: Tensor, draws: np.ndarray, images: np.ndarray, given: int) -> None:
-        """Fill `images` (samples, 32, 32) from a uniform draw for each pixel after the `given`.
+        """Fill `images` (samples, side, side) from a draw for each pixel after the `given`.
 
         With its draws fixed, a sample is a fixed point of `forward`. Each pass settles the pixels
         up to the first that it changes, so a right guess in `images` takes one pass.

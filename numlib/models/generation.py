@@ -1,17 +1,19 @@
 """The model draws an image: from nothing but a start vector, or on from its first rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from numlib import checks
-from numlib.checks import PIXELS, SIDE
 from numlib.models import base
 from numlib.models.base import Model
-from numlib.models.engine import mode
+from numlib.models.engine import Batch, mode
 from numlib.stimuli.datasets import Dataset
 
 BATCH = 64  # PyTorch's key/value cache takes 5 MB an image at size L
+Request = tuple[int | Tensor, int]  # a start, and a seed
 
 
 def generate(model: Model, start: int | Tensor, samples: int = 64, seed: int = 0) -> np.ndarray:
@@ -25,10 +27,16 @@ def generate(model: Model, start: int | Tensor, samples: int = 64, seed: int = 0
             same random draws, so give different seeds to conditions that you mean to pool.
 
     Returns:
-        Grey levels, uint8 (samples, 32, 32).
+        Grey levels, uint8 (samples, side, side).
     """
-    samples = checks.whole("samples", samples, 1, checks.MAX_IMAGES)
-    return complete(model, start, np.zeros((samples, 0, SIDE), np.uint8), seed)
+    return generate_each(model, [(start, seed)], samples)[0]
+
+
+def generate_each(model: Model, requests: Sequence[Request], samples: int) -> list[np.ndarray]:
+    """`generate` for each start and seed. A strip model is much quicker at all of them at once."""
+    base.check(model)
+    shape = (checks.how_many("samples", samples, model.side), model.side, model.side)
+    return _finish(model, requests, np.zeros(shape, np.uint8), 0)
 
 
 def complete(model: Model, start: int | Tensor, tops: ArrayLike, seed: int = 0) -> np.ndarray:
@@ -36,24 +44,36 @@ def complete(model: Model, start: int | Tensor, tops: ArrayLike, seed: int = 0) 
 
     Args:
         start: a numerosity for the whole image, or a start vector (d,).
-        tops: grey levels (N, rows, 32), such as `images[:, :16]`.
+        tops: grey levels (N, rows, side), such as `images[:, :16]`.
 
     Returns:
-        The finished images, uint8 (N, 32, 32).
+        The finished images, uint8 (N, side, side).
     """
     base.check(model)
     if isinstance(tops, Dataset):
         raise TypeError("tops must be the first rows of images, such as data.images[:, :16].")
-    tops = np.asarray(tops)
-    if tops.ndim != 3 or tops.shape[1] > SIDE or tops.shape[2] != SIDE:
-        raise ValueError(f"tops must have shape (N, up to 32 rows, 32), not {tops.shape}.")
-    images = checks.images(np.pad(tops, ((0, 0), (0, SIDE - tops.shape[1]), (0, 0))))
-    vector, rng = model.as_start(start), np.random.default_rng(checks.seed(seed))
+    tops, side = np.asarray(tops), model.side
+    if tops.ndim != 3 or tops.shape[1] > side or tops.shape[2] != side:
+        raise ValueError(f"tops must have shape (N, up to {side} rows, {side}), not {tops.shape}.")
+    images = checks.images(np.pad(tops, ((0, 0), (0, side - tops.shape[1]), (0, 0))))
+    return _finish(model, [(start, seed)], images, tops.shape[1] * side)[0]
+
+
+def _finish(
+    model: Model, requests: Sequence[Request], begun: np.ndarray, given: int
+) -> list[np.ndarray]:
+    jobs = [
+        (model.as_start(start), np.random.default_rng(checks.seed(seed)), begun.copy())
+        for start, seed in requests
+    ]
     if not all(weight.isfinite().all() for weight in model.parameters()):
         raise ValueError("The model has weights that are NaN or infinite.")
+    batches = (
+        Batch(vector, rng.random((len(view), model.side**2)), view)
+        for vector, rng, images in jobs
+        for view in (images[first : first + BATCH] for first in range(0, len(images), BATCH))
+    )
     engine = model.engine()
     with mode(model, training=False):
-        for first in range(0, len(images), BATCH):
-            batch = images[first : first + BATCH]  # a view
-            engine.sample(vector, rng.random((len(batch), PIXELS)), batch, tops[0].size)
-    return images
+        engine.sample_all(batches, given)
+    return [images for _, _, images in jobs]

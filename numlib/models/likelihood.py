@@ -12,23 +12,23 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from numlib import checks
-from numlib.checks import PIXELS, SIDE
 from numlib.models import base
 from numlib.models.base import Model
 from numlib.models.engine import mode
 from numlib.stimuli.datasets import Dataset
 
-BATCH = 32
+BATCH = 32_768  # pixels
 
 
 def _logits(model: Model, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
-    """Batches of logits (batch, 1024, 16) and the levels that they predict (batch, 1024)."""
+    """Batches of logits (batch, pixels, 16) and the levels that they predict (batch, pixels)."""
     base.check(model)
     checks.instance("data", data, Dataset)
-    rows, engine = model.rows(data.counts), model.engine()
-    for first in range(0, len(data), BATCH):
-        images = torch.tensor(data.images[first : first + BATCH])
-        starts = model.starts[rows[first : first + BATCH]].detach()
+    model.check_side(data.images)
+    rows, engine, batch = model.rows(data.counts), model.engine(), BATCH // model.side**2
+    for first in range(0, len(data), batch):
+        images = torch.tensor(data.images[first : first + batch])
+        starts = model.starts[rows[first : first + batch]].detach()
         with mode(model, training=False):
             logits = engine.logits(images.to(starts.device), starts)
         yield logits.cpu(), images.flatten(1).long()
@@ -42,7 +42,7 @@ def nll(model: Model, data: Dataset, per_image: bool = False) -> float | np.ndar
     """Equation 4 in nats per pixel: the mean over `data`, or with `per_image` an array (N,)."""
     batches = [
         F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
-        .view(-1, PIXELS)
+        .view(levels.shape)
         .double()
         .mean(1)
         for logits, levels in _logits(model, data)
@@ -55,13 +55,13 @@ def posterior(model: Model, images: ArrayLike) -> pd.DataFrame:
     """Read number out of the generator: p(n | image) by Bayes' rule, with all n equally likely.
 
     Returns:
-        One row for each of the images (N, 32, 32), and one column for each of the model's
+        One row for each of the images (N, side, side), and one column for each of the model's
         numerosities. `.idxmax(axis=1)` gives the likeliest.
     """
     base.check(model)
     images = checks.images(images)
     surprise = [
-        PIXELS * nll(model, Dataset(images, np.full(len(images), n)), per_image=True)
+        model.side**2 * nll(model, Dataset(images, np.full(len(images), n)), per_image=True)
         for n in model.numerosities
     ]
     return pd.DataFrame(softmax(-np.transpose(surprise), axis=1), columns=list(model.numerosities))
@@ -70,4 +70,4 @@ def posterior(model: Model, images: ArrayLike) -> pd.DataFrame:
 def reconstruct(model: Model, data: Dataset) -> np.ndarray:
     """Conditional generation (equation 12): each pixel's likeliest level, given the true past."""
     levels = [logits.argmax(-1).to(torch.uint8) for logits, _ in _logits(model, data)]
-    return torch.cat(levels).view(-1, SIDE, SIDE).numpy()
+    return torch.cat(levels).view(data.images.shape).numpy()

@@ -19,7 +19,8 @@ from numlib.models import base, checkpoints
 from numlib.models.base import Model
 from numlib.models.engine import mode, seeded
 from numlib.models.likelihood import nll
-from numlib.models.recipes import RECIPES, Optimiser, Recipe
+from numlib.models.optimiser import Optimiser
+from numlib.models.recipes import RECIPES, Recipe
 from numlib.stimuli.datasets import Dataset
 
 SAVE_EVERY = 15.0  # seconds
@@ -42,14 +43,15 @@ def train(
     """Train `model` in place. A trained model is fine-tuned.
 
     It trains on the device where the model is. The loss is the paper's, unless the recipe sets
-    `onset` or the model keeps a tally. `validation_loss` always is, and has no dropout.
+    `onset`, as a `StripTransformer`'s does, or the model keeps a tally.
+    `validation_loss` always is, and has no dropout.
 
     Args:
         model: it needs a start vector for every count in the data.
         data: the training images.
         budget: images to see in all. By default 24,000; "paper" goes on until it stops itself.
         seed: fixes the order of the images, and dropout.
-        recipe: "fast", "paper" or a `Recipe`.
+        recipe: "fast", which is `model.recipe`; "paper"; or a `Recipe`.
         validation: scored at each log. "paper" needs it for its stopping rule.
         checkpoint: a file to save to every 15 seconds. If it exists, training resumes from it
             and ends with the same weights as an unbroken run. The model must then hold that
@@ -67,14 +69,16 @@ def train(
     """
     base.check(model)
     checks.instance("data", data, Dataset)
+    model.check_side(data.images)
     model.rows(np.unique(data.counts))
     if not any(weight.requires_grad for weight in model.parameters()):
         raise ValueError("Every weight of the model is frozen, so there is nothing to train.")
     if not isinstance(recipe, Recipe):
         checks.one_of("recipe", recipe, RECIPES)
-        recipe = RECIPES[recipe]
+        recipe = model.recipe if recipe == "fast" else RECIPES[recipe]
     if validation is not None:
         checks.instance("validation", validation, Dataset)
+        model.check_side(validation.images)
         model.rows(np.unique(validation.counts))
     elif recipe.patience:
         raise ValueError("This recipe stops by the validation loss: pass validation=.")

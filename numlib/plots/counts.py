@@ -1,5 +1,6 @@
 """What was asked for against what was drawn. Tables are those of `experiments.ask`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -48,13 +49,20 @@ def curves(ax: Axes, table: pd.DataFrame, top: int, faint: bool = False) -> None
         if not faint:
             estimate = exact(table[table["asked"] == n])
             intervals(ax, {n: estimate}, **look)
-            ax.text(n, 1.06, n, ha="center", color=look["color"], weight="bold")
+            if n % _step(top) == 0:
+                ax.text(n, 1.06, n, ha="center", color=look["color"], weight="bold")
     ax.set(xlabel="generated numerosity", ylabel="relative frequency", ylim=(-0.03, 1.15))
     count_ticks(ax.xaxis, top)
 
 
+def _step(top: int) -> int:
+    """How far apart the labelled numbers are."""
+    return 1 if top <= 14 else 5 * math.ceil(top / 40)
+
+
 def count_ticks(axis: Any, top: int) -> None:
-    axis.set_ticks(range(top + 1), [*map(str, range(top)), f"{top}+"])
+    below = range(0, top - _step(top) + 1, _step(top))
+    axis.set_ticks([*below, top], [*map(str, below), f"{top}+"])
 
 
 def heat_map(ax: Axes, table: pd.DataFrame, top: int) -> None:
@@ -63,7 +71,8 @@ def heat_map(ax: Axes, table: pd.DataFrame, top: int) -> None:
     asked = range(shares.index.min(), shares.index.max() + 1)
     mesh = ax.pcolormesh(asked, range(top + 1), shares.reindex(asked).T, vmin=0, vmax=1)
     ax.plot(asked, asked, color="white", linestyle="--", linewidth=1)
-    ax.set(xlabel="asked numerosity", ylabel="generated numerosity", xticks=shares.index)
+    ticks = shares.index[:: 1 if len(asked) <= 14 else -(-len(shares) // 7)]
+    ax.set(xlabel="asked numerosity", ylabel="generated numerosity", xticks=ticks)
     count_ticks(ax.yaxis, top)
     ax.figure.colorbar(mesh, label="relative frequency")
 

@@ -96,6 +96,8 @@ def flipbook(
 
 def drawing(image: np.ndarray, probabilities: np.ndarray) -> HTML:
     """Replay one sample pixel by pixel, beside the probabilities (1024, 16) it was drawn from."""
+    if image.shape != (SIDE, SIDE):
+        raise ValueError(f"The player shows images of 32 × 32 pixels, not {image.shape}.")
     frames = np.column_stack([image.ravel(), np.rint(1000 * probabilities)]).astype(int).tolist()
     bars = "".join(
         f'<rect class="bar" x="{38 + 2 * k}" width="1.6" y="{27 - odds / 40}" height="{odds / 40}" '

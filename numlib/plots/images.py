@@ -1,6 +1,6 @@
 """Stimuli and samples, drawn pixel for pixel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -13,31 +13,41 @@ from numlib.checks import LEVELS, SIDE
 from numlib.plots import style
 from numlib.tasks.experiments import Trials
 
-GAP = 2
+GAP = 2  # between images of the paper's size
 PITCH = SIDE + GAP
 MISS = style.COLOURS[1]
 
 
+def _measures(rows: Iterable[np.ndarray]) -> tuple[int, int]:
+    """The side of the largest images, and the distance from one to the next."""
+    side = max(np.shape(row)[-1] for row in rows)
+    return side, side * PITCH // SIDE
+
+
 def mosaic(rows: Sequence[np.ndarray]) -> np.ndarray:
-    """Rows of images as one array of levels, with NaN in the gaps."""
-    sheet = np.full((len(rows), PITCH, max(map(len, rows)), PITCH), np.nan)
+    """Rows of images as one array of levels, with NaN in the gaps. Smaller images are enlarged."""
+    side, pitch = _measures(rows)
+    sheet = np.full((len(rows), pitch, max(map(len, rows)), pitch), np.nan)
     for i, row in enumerate(rows):
-        sheet[i, :SIDE, : len(row), :SIDE] = np.swapaxes(row, 0, 1)
-    return sheet.reshape(len(rows) * PITCH, -1)[:-GAP, :-GAP]
+        enlarged = np.kron(row, np.ones((side // np.shape(row)[-1],) * 2))
+        sheet[i, :side, : len(row), :side] = np.swapaxes(enlarged, 0, 1)
+    return sheet.reshape(len(rows) * pitch, -1)[: side - pitch, : side - pitch]
 
 
 def draw(ax: Axes, rows: Mapping[Any, np.ndarray], columns: Sequence[Any] = ()) -> None:
     """Labelled rows of images on axes of your own."""
     ax.imshow(mosaic(list(rows.values())), cmap="gray", vmin=0, vmax=LEVELS - 1)
-    ax.set_yticks(np.arange(len(rows)) * PITCH + SIDE / 2, [str(label) for label in rows])
-    ax.set_xticks(np.arange(len(columns)) * PITCH + SIDE / 2, [str(label) for label in columns])
+    side, pitch = _measures(rows.values())
+    ax.set_yticks(np.arange(len(rows)) * pitch + side / 2, [str(label) for label in rows])
+    ax.set_xticks(np.arange(len(columns)) * pitch + side / 2, [str(label) for label in columns])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
 
 
 def strips(rows: Mapping[Any, np.ndarray], columns: Sequence[Any] = (), xlabel: str = "") -> Figure:
     """One labelled row for each stack of images."""
-    side = min(0.9, (style.WIDTH - 1.1) / max(map(len, rows.values())))
+    largest = 0.9 if _measures(rows.values())[0] == SIDE else 1.4  # inches
+    side = min(largest, (style.WIDTH - 1.1) / max(map(len, rows.values())))
     height = side * len(rows) + 0.15 + 0.2 * bool(len(columns)) + 0.2 * bool(xlabel)
     figure, ax = plt.subplots(figsize=(style.WIDTH, height))
     draw(ax, rows, columns)
@@ -58,11 +68,12 @@ def samples(
     for ax, (title, trials) in zip(axes[0], panels.items(), strict=True):
         draw(ax, {label: images[:shown] for label, images in trials.images.items()})
         ax.set(title=title, ylabel=ylabel)
+        _, pitch = _measures(trials.images.values())
         for i, label in enumerate(trials.images):
             counts = trials.table.loc[trials.table["asked"] == label, "generated"][:shown]
             for j, count in enumerate(counts):
                 if count != (label if wanted is None else wanted):
-                    corner = (j * PITCH, i * PITCH + 0.5)
+                    corner = (j * pitch, i * pitch + 0.5)
                     ax.text(*corner, count, color=MISS, va="top", size=8, weight="bold")
     return figure
 

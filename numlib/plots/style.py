@@ -1,5 +1,7 @@
 """The look that all figures share."""
 
+from typing import Any
+
 import matplotlib as mpl
 from cycler import cycler
 
@@ -21,6 +23,23 @@ MARKERS = "osD^vP*Xph"
 OURS = COLOURS[0]
 PUBLISHED = "#222222"
 GUIDE = "#999999"
+SETTINGS: dict[Any, Any] = {
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (WIDTH, 3.2),
+    "figure.dpi": 130,
+    "figure.facecolor": "white",  # a card of its own in the dark theme
+    "savefig.dpi": 200,
+    "font.size": 9.5,
+    "axes.titlesize": 10.5,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4.5,
+    "image.interpolation": "nearest",
+}
 
 
 def numerosity_colour(n: int) -> str:
@@ -32,22 +51,4 @@ def numerosity_marker(n: int) -> str:
 
 
 def apply() -> None:
-    mpl.rcParams.update(
-        {
-            "figure.constrained_layout.use": True,
-            "figure.figsize": (WIDTH, 3.2),
-            "figure.dpi": 130,
-            "figure.facecolor": "white",  # a card of its own in the dark theme
-            "savefig.dpi": 200,
-            "font.size": 9.5,
-            "axes.titlesize": 10.5,
-            "axes.prop_cycle": cycler(color=COLOURS),
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "legend.frameon": False,
-            "legend.fontsize": 8.5,
-            "lines.linewidth": 1.5,
-            "lines.markersize": 4.5,
-            "image.interpolation": "nearest",
-        }
-    )
+    mpl.rcParams.update(SETTINGS)

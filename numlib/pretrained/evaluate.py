@@ -1,6 +1,7 @@
 """The evaluations that are too long for a build, and ship as tables."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,11 @@ from tqdm import tqdm
 from numlib import stats
 from numlib.files.storage import digest, write_atomically
 from numlib.models import components
+from numlib.models.base import Model
 from numlib.models.checkpoints import load_model
-from numlib.models.generation import generate
+from numlib.models.generation import Request, generate_each
 from numlib.models.likelihood import nll
 from numlib.models.number_line import extrapolate, interpolate
-from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import plan, tables
 from numlib.pretrained.plan import Run
 from numlib.tasks import experiments
@@ -27,12 +28,13 @@ ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 SAMPLES = 256
 TOPS = 64  # for each of the nine conditions of an intervention
 ASKED = 6  # the request in it
-MOST = 10  # dots that fit in an image
+MOST = {32: 10, 64: 30}  # the largest request, for each side of image
+ANCHORS = (1, 2, 4, 8, 16, 32)
 CHECKED = 8  # the leading validation images, whose loss a test recomputes
 FIRST_SEED = 1_000  # far from the seeds that readers try in the chapters
 
 
-def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]:
+def start_vectors(model: Model, experiment: str) -> dict[Any, Tensor]:
     known = model.numerosities
     match experiment:
         case "interpolated":
@@ -42,7 +44,15 @@ def start_vectors(model: PixelTransformer, experiment: str) -> dict[Any, Tensor]
         case "alpha" | "alpha-tuning":
             return {alpha: extrapolate(model, alpha) for alpha in ALPHAS}
         case "beyond":
-            return {n: model.start_token(n) for n in range(known[-1] + 1, MOST + 1)}
+            return {n: model.start_token(n) for n in range(known[-1] + 1, MOST[model.side] + 1)}
+        case "stepped":  # the paper's way past the last start vector, one step for each dot more
+            return {known[-1] + more: extrapolate(model, more) for more in range(1, 11)}
+        case "anchored":
+            return {
+                n: model.start_token(low).lerp(model.start_token(high), (n - low) / (high - low))
+                for low, high in pairwise(ANCHORS)
+                for n in range(low + 1, high)
+            }
     return {n: model.start_token(n) for n in known}
 
 
@@ -62,6 +72,17 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         sizes = {"trained": 64}
     elif run in plan.COUNTING:
         sizes |= {"beyond": SAMPLES}
+    elif run in plan.LARGER:
+        sizes = {"trained": 64, "anchored": 32}
+    elif run == plan.LARGEST:
+        sizes = {"trained": 64}
+    elif run in plan.OWED:
+        sizes = {"trained": 128, "beyond": 64}
+    elif run in plan.RUNGS:
+        sizes = {
+            "trained": 48,
+            "beyond" if "owed" in (run.strips or {}).values() else "stepped": 24,
+        }
     final = folder / "final.safetensors"
     seen = load_model(final).runs[-1]["images"]  # a stopping rule may go back to earlier weights
     for experiment, samples in sizes.items():
@@ -71,12 +92,14 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
             yield "snapshots", folder / f"{images}.safetensors", images, 32
 
 
-def _drawn(model: PixelTransformer, start: Tensor, count: int, seed: int, folder: Path) -> Any:
+def _drawn(model: Model, requests: list[Request], count: int, folder: Path) -> np.ndarray:
     """Samples, kept on disk so that a stopped evaluation goes on where it was."""
-    key = digest(model.state_dict() | {"start": start})
-    file = folder / "samples" / f"{key}-{seed}-{count}.safetensors"
+    key = digest(
+        model.state_dict() | {str(seed): model.as_start(start) for start, seed in requests}
+    )
+    file = folder / "samples" / f"{key}-{count}.safetensors"
     if not file.exists():
-        images = generate(model, start, count, seed)
+        images = np.stack(generate_each(model, requests, count))
         write_atomically(file, safetensors.numpy.save({"images": images}))
     return safetensors.numpy.load_file(file)["images"]
 
@@ -92,9 +115,10 @@ def tabulate_samples(run: Run, folder: Path) -> None:
     steps = tqdm([*_experiments(run, folder)], desc=f"{run.name}: sampling")
     for index, (experiment, file, seen, count) in enumerate(steps):
         model = load_model(file)
-        for asked, start in start_vectors(model, experiment).items():
-            seed = experiments.condition_seed(FIRST_SEED + index, f"{run.name} {asked}")
-            images = _drawn(model, start, count, seed, folder)
+        starts = start_vectors(model, experiment)
+        seeds = [experiments.condition_seed(FIRST_SEED + index, f"{run.name} {n}") for n in starts]
+        drawn = _drawn(model, [*zip(starts.values(), seeds, strict=True)], count, folder)
+        for asked, seed, images in zip(starts, seeds, drawn, strict=True):
             scores = experiments.score(finished, asked, images).drop(columns="asked")
             if run.kind == "mixed":
                 scores["squares"] = experiments.count_squares(images)

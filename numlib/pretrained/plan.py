@@ -1,8 +1,13 @@
 """The one table of training runs. A run has been trained if its log ships."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from numlib.models.base import Model
 from numlib.models.recipes import RECIPES, Recipe
+from numlib.models.strips import StripTransformer
+from numlib.models.tally import TallyTransformer
+from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import Dataset, make_dataset
 
 
@@ -22,11 +27,21 @@ class Run:
     dropout: float = 0.0
     last_norm: bool = False
     ship: bool = True  # otherwise only its log and its table ship
+    side: int = 32
+    strips: dict[str, Any] | None = None  # a StripTransformer's keywords, if it is one
 
     def data(self, split: str) -> Dataset:
-        if split == "train":
-            return make_dataset(self.kind, self.images, self.numerosities, self.seed)
-        return make_dataset(self.kind, None, self.numerosities, split=split)  # one for all seeds
+        size, seed = (
+            (self.images, self.seed) if split == "train" else (None, 0)
+        )  # one for all seeds
+        return make_dataset(self.kind, size, self.numerosities, seed, split, side=self.side)
+
+    def untrained(self) -> Model:
+        if self.strips is not None:
+            return StripTransformer(self.side, self.numerosities, seed=self.seed, **self.strips)
+        kind = TallyTransformer if self.tally else PixelTransformer
+        architecture: dict[str, Any] = {"dropout": self.dropout, "last_norm": self.last_norm}
+        return kind(self.size, self.numerosities, self.init, self.seed, **architecture)
 
 
 def seeds(run: Run, further: tuple[int, ...] = (1, 2)) -> list[Run]:
@@ -75,5 +90,35 @@ COUNTING = [
     Run("counting-up-to-5", 24_000, numerosities=FIVE, recipe=ONSET, tally=True),
 ]
 
+# The strip models' settings were chosen on seeds 100 to 102.
+STRIP = StripTransformer.recipe
+QUICK = seeds(Run("strips-16000", SHORT, recipe=STRIP, strips={}, ship=False), (1, 2, 3, 4))
+STRIPS = Run("strips", 128_000, images=64_000, recipe=STRIP, strips={})
+
+
+def scenes(name: str, budget: int, side: int, most: int, **strips: Any) -> Run:
+    """A strip model that meets each of its images of scattered dots once."""
+    run = Run(name, budget, "scattered", tuple(range(1, most + 1)), images=budget, recipe=STRIP)
+    return replace(run, side=side, strips={"plan": 16, **strips})
+
+
+def rung(name: str, onset: float = STRIP.onset, ship: bool = False, **strips: Any) -> list[Run]:
+    run = scenes(f"ladder-{name}", 10_000, 64, 10, **strips)
+    return seeds(replace(run, recipe=replace(STRIP, onset=onset), ship=ship))
+
+
+LARGER = seeds(scenes("strips-64", 32_000, 64, 32), (1, 2, 3, 4))
+LARGEST = scenes("strips-128", 32_000, 128, 56)
+OWED = seeds(scenes("counting-64", 40_000, 64, 10, memory="owed", layers=1), (1, 2, 3, 4))
+LADDER = {  # each rung builds in one more thing
+    "nothing": rung("nothing", onset=0),
+    "onsets": rung("onsets"),
+    "adding": rung("adding", memory="sum"),
+    "owing": rung("owing", ship=True, memory="owed", layers=1, count_loss=0),
+    "count loss": rung("count-loss", memory="owed", layers=1),
+}
+RUNGS = [run for runs in LADDER.values() for run in runs]
+
 GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING, [PAPER, AUTHORS]]
+GROUPS += [QUICK, [STRIPS], LARGER, [LARGEST], OWED, RUNGS]
 RUNS = {run.name: run for group in GROUPS for run in group}

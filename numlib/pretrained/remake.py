@@ -1,14 +1,11 @@
 """Make a shipped model, its log and its tables. Work in progress lives in a folder of its own."""
 
 from pathlib import Path
-from typing import Any
 
 from numlib.counters import resnet
 from numlib.files.storage import PRETRAINED, write
 from numlib.models.checkpoints import save_model
-from numlib.models.tally import TallyTransformer
 from numlib.models.training import train
-from numlib.models.transformer import PixelTransformer
 from numlib.pretrained import evaluate
 from numlib.pretrained.plan import COMPARED, RUNS, Run
 from numlib.stimuli.datasets import make_dataset
@@ -17,10 +14,7 @@ COUNTER = "counter"
 
 
 def train_run(run: Run, work: Path) -> None:
-    folder = work / run.name
-    kind = TallyTransformer if run.tally else PixelTransformer
-    architecture: dict[str, Any] = {"dropout": run.dropout, "last_norm": run.last_norm}
-    model = kind(run.size, run.numerosities, run.init, run.seed, **architecture)
+    folder, model = work / run.name, run.untrained()
     history = train(
         model,
         run.data("train"),
@@ -48,7 +42,7 @@ def remake(name: str, work: Path) -> None:
         return train_counter()
     run = RUNS[name]
     train_run(run, work)
-    if run.images == 16_000:  # smaller sets serve Figure A2, which needs their logs alone
+    if run.images >= 10_000:  # smaller sets serve Figure A2, which needs their logs alone
         evaluate.tabulate_samples(run, work / name)
         full_range = len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform")
         if full_range and run not in COMPARED:

@@ -50,7 +50,8 @@ def samples(name: str, experiment: str = "trained") -> pd.DataFrame:
 
     Args:
         experiment: "trained", "interpolated", "one-component", "two-components", "alpha",
-            "alpha-tuning", "beyond" or "snapshots", where `images` says how far training had come.
+            "alpha-tuning", "beyond", "stepped", "anchored" or "snapshots", where `images` says how
+            far training had come.
     """
     table = _read("samples", name)
     rows = table[table["experiment"] == experiment].copy()

@@ -1,4 +1,4 @@
-"""The paper's stimuli: white dots or squares on black, 32 × 32 pixels, 16 grey levels."""
+"""White dots or squares on black, in 16 grey levels: the paper's stimuli, and larger scenes."""
 
 import copy
 import hashlib
@@ -13,14 +13,14 @@ from scipy import ndimage
 
 from numlib import checks
 from numlib.checks import LEVELS, SIDE
-from numlib.stimuli.layouts import Layout
+from numlib.stimuli.layouts import Layout, Scatter
 
-KINDS = ("uniform", "non-uniform", "squares", "mixed")
+KINDS = ("uniform", "non-uniform", "squares", "mixed", "scattered")  # a place seeds its kind
 SPLITS = {"train": 16_000, "validation": 3_200, "test": 3_200}
 
 
 class Dataset:
-    """Images, uint8 (N, 32, 32) with levels 0..15, and the number of items in each, int (N,).
+    """Images, uint8 (N, side, side) with levels 0..15, and the number of items in each, int (N,).
 
     `table` has a row for each image: the counts, or whatever else is known of them.
     Index a dataset with a slice, a mask or a list to get a smaller one. Wherever images are
@@ -93,6 +93,7 @@ def make_dataset(
     seed: int = 0,
     split: str = "train",
     *,
+    side: int = SIDE,
     radius: float | None = None,
     total_area: float | None = None,
     spacing: float | None = None,
@@ -102,25 +103,28 @@ def make_dataset(
 
     Args:
         kind: "uniform" or "non-uniform" dots, "squares", or "mixed": half uniform dots and half
-            squares, with one shape in each image.
+            squares, with one shape in each image. "scattered" has small dots that never touch,
+            of one random size in each image: up to 17 of them at 32 px, 65 at 64 px and 139
+            at 128 px.
         size: the number of images; by default the paper's 16,000, or 3,200 outside "train".
         numerosities: they take turns, so any leading part of the dataset is balanced too.
         seed: fixes the images.
         split: "train", "validation" and "test" draw from separate streams of the seed.
+        side: of the images: 32, 64 or 128.
         radius: of every dot. Non-uniform dots vary around it.
         total_area: the ink that the dots of an image share, whatever their number.
         spacing: the least distance between two centres. Items never overlap in any case.
-        field: the side of the central square that holds all the items, up to 32.
+        field: the side of the central square that holds all the items.
     """
     checks.one_of("dataset", kind, KINDS)
     checks.one_of("split", split, SPLITS)
-    size = SPLITS[split] if size is None else checks.whole("size", size, 1, checks.MAX_IMAGES)
+    side = checks.side(side)
+    size = SPLITS[split] if size is None else checks.how_many("size", size, side)
     numerosities, seed = checks.numerosities(numerosities), checks.seed(seed)
-
-    layout = Layout(radius, total_area, spacing, field)
+    layout = (Scatter if kind == "scattered" else Layout)(radius, total_area, spacing, field, side)
 
     counts = np.resize(numerosities, size)
-    images = np.zeros((size, SIDE, SIDE), np.uint8)
+    images = np.zeros((size, side, side), np.uint8)
     for n in sorted(set(counts.tolist()) - {0}, reverse=True):  # a crowded layout fails first
         rng = np.random.default_rng([seed, KINDS.index(kind), list(SPLITS).index(split), n])
         everything = np.flatnonzero(counts == n)
@@ -128,40 +132,47 @@ def make_dataset(
             radii = layout.radii(len(rows), n, kind == "non-uniform", rng)
             centres = layout.place(radii, rng)
             square = np.resize([kind == "squares", kind in ("squares", "mixed")], len(rows))
-            images[rows[square]] = draw_squares(centres[square], radii[square])
-            images[rows[~square]] = draw_dots(centres[~square], radii[~square])
+            images[rows[square]] = draw_squares(centres[square], radii[square], side)
+            images[rows[~square]] = draw_dots(centres[~square], radii[~square], side)
 
     data = Dataset(images, counts)
     data.origin = {"kind": kind, "numerosities": list(numerosities), "seed": seed, "split": split}
+    if side != SIDE:
+        data.origin["side"] = side
     if layout.controls():
         data.origin["layout"] = layout.controls()
     return data
 
 
-def _offsets(centres: np.ndarray, radii: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-    """For each item in turn, the pixel centres' rows and columns in radii from its centre."""
-    offsets = (np.arange(SIDE) + 0.5 - centres[..., None]) / radii[..., None, None]
-    return ((item[:, 0, :, None], item[:, 1, None, :]) for item in offsets.swapaxes(0, 1))
+def _patches(centres: np.ndarray, radii: np.ndarray, side: int) -> Iterable[tuple[Any, ...]]:
+    """For each item in turn, the index of a square around it, and its rows and columns in radii."""
+    span = min(side, 2 * int(np.ceil(1.75 * radii.max(initial=0))) + 1)
+    places = (centres.astype(int) - span // 2).clip(0, side - span)[..., None] + np.arange(span)
+    offsets = (places + 0.5 - centres[..., None]) / radii[..., None, None]
+    image = np.arange(len(radii))[:, None, None]
+    for place, offset in zip(places.swapaxes(0, 1), offsets.swapaxes(0, 1), strict=True):
+        patch = image, place[:, 0, :, None], place[:, 1, None, :]
+        yield patch, offset[:, 0, :, None], offset[:, 1, None, :]
 
 
 def _quantise(ink: np.ndarray) -> np.ndarray:
     # Rounding to float32 first, as the authors do, gives a third of the dots a pixel of level 15.
-    return ((LEVELS - 1) * ink.clip(0, 1).astype(np.float32)).astype(np.uint8)
+    return ((LEVELS - 1) * ink.astype(np.float32).clip(0, 1)).astype(np.uint8)
 
 
-def draw_dots(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def draw_dots(centres: np.ndarray, radii: np.ndarray, side: int = SIDE) -> np.ndarray:
     """Soft dots, exp(-(distance / r)^8), from centres (N, n, row and column) and radii (N, n)."""
-    ink = np.zeros((len(radii), SIDE, SIDE))
-    for rows, columns in _offsets(centres, radii):
+    ink = np.zeros((len(radii), side, side))
+    for patch, rows, columns in _patches(centres, radii, side):
         # Past the cap a dot adds nothing, and exp is slow to underflow.
-        ink += np.exp(-np.square(np.square(np.minimum(rows**2 + columns**2, 3))))
+        ink[patch] += np.exp(-np.square(np.square(np.minimum(rows**2 + columns**2, 3))))
     return _quantise(ink)
 
 
-def draw_squares(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def draw_squares(centres: np.ndarray, radii: np.ndarray, side: int = SIDE) -> np.ndarray:
     """The square inscribed in each dot, after a 3 × 3 mean and a gamma of 0.25."""
-    inside = np.zeros((len(radii), SIDE, SIDE), bool)
-    for rows, columns in _offsets(centres, radii):
-        inside |= (abs(rows) <= 0.5**0.5) & (abs(columns) <= 0.5**0.5)
+    inside = np.zeros((len(radii), side, side), bool)
+    for patch, rows, columns in _patches(centres, radii, side):
+        inside[patch] |= (abs(rows) <= 0.5**0.5) & (abs(columns) <= 0.5**0.5)
     around = ndimage.convolve(inside.astype(np.uint8), np.ones((1, 3, 3)), mode="constant")
     return _quantise((around / 9) ** 0.25)

@@ -1,12 +1,16 @@
-"""The paper's task: ask a model for some numbers of items, and count what it draws."""
+"""The paper's task: ask a generator for some numbers of items, and count what it draws."""
 
+import os
+import reprlib
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import ndimage
 from torch import Tensor
 
@@ -15,7 +19,12 @@ from numlib.counters import count_area, count_resnet
 from numlib.counters.blobs import count_blobs
 from numlib.models import base
 from numlib.models.base import Model
-from numlib.models.generation import generate
+from numlib.models.checkpoints import shipped_names
+from numlib.models.generation import generate_each
+from numlib.tasks import generators
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COUNTERS = {"uniform": "area", "squares": "area", "non-uniform": "ResNet"}
 
@@ -25,13 +34,24 @@ class Trials:
     """Samples and their counts.
 
     Attributes:
-        images: for each label, uint8 (samples, 32, 32).
-        table: one row a sample. `asked` is its label, `generated` the count by the paper's counter
-            for the model's data, `objects` the count by `count_blobs`, `ink` its non-zero pixels.
+        images: for each label, uint8 (samples, side, side).
+        table: one row a sample. `asked` is its label, `generated` the count by the chosen counter,
+            `objects` the count of objects, and `ink` its non-zero pixels in `images`.
     """
 
     images: dict[Any, np.ndarray]
     table: pd.DataFrame
+
+    def plot(self) -> "Figure":
+        """The paper's two histograms of the number `generated` against the number `asked`."""
+        import matplotlib.pyplot as plt
+
+        from numlib.plots import counts, style
+
+        if self.table["asked"].dtype.kind not in "iu":
+            raise ValueError("The histograms need requests that are labelled by whole numbers.")
+        with plt.rc_context(style.SETTINGS):
+            return counts.histograms({"": self.table})
 
 
 def trained_on(model: Model) -> str | None:
@@ -39,7 +59,7 @@ def trained_on(model: Model) -> str | None:
     base.check(model)
     last = model.unfinished or (model.runs[-1] if model.runs else {})
     data = last.get("data", {})
-    return None if "layout" in data else data.get("kind")
+    return None if "layout" in data or "side" in data else data.get("kind")
 
 
 def counter_name(model: Model) -> str:
@@ -63,29 +83,81 @@ def score(model: Model, label: object, images: np.ndarray) -> pd.DataFrame:
 
 
 def ask(
-    model: Model,
+    model: Model | generators.Generator | str | Path,
     starts: Iterable[int] | Mapping[Any, int | Tensor] | None = None,
     samples: int = 64,
     seed: int = 0,
+    counter: Callable[[np.ndarray], ArrayLike] | None = None,
 ) -> Trials:
     """Draw and count `samples` images for each start.
 
     Args:
-        starts: numerosities, or a mapping from labels to numerosities or start vectors.
-            By default, all the model's numerosities.
+        model: one of numlib's; a function `(n, samples, seed)` that returns images; or a folder
+            of pictures, labelled with the number asked for as `load_images` reads them. Every
+            picture in a folder is used, whatever `samples` and `seed` are.
+        starts: numerosities, or a mapping from labels to numerosities or start vectors. By
+            default, all those of the model or the folder, and 1 to 8 for a function.
+        counter: takes images (N, side, side), and returns a count for each. By default objects
+            are counted, unless the model learned from data that the paper has a counter for.
     """
-    base.check(model)
-    if not isinstance(starts, Mapping):
-        starts = {n: n for n in (model.numerosities if starts is None else starts)}
-    if not starts:
+    if counter is not None and not callable(counter):
+        raise TypeError(f"counter must be a function such as numlib.count_blobs, not {counter!r}.")
+    if starts is not None and not isinstance(starts, Mapping):
+        if isinstance(starts, str) or not isinstance(starts, Iterable):
+            raise TypeError(f"starts must be a list such as [1, 2, 3], not {starts!r}.")
+        starts = {n: n for n in starts}
+    if starts is not None and not starts:
         raise ValueError("There is nothing to ask for: starts is empty.")
-    vectors = {label: model.as_start(start) for label, start in starts.items()}
-    images = {
-        label: generate(model, vector, samples, condition_seed(seed, label))
-        for label, vector in vectors.items()
+
+    if isinstance(model, Model):
+        starts = starts or {n: n for n in model.numerosities}
+        requests = [(start, condition_seed(seed, label)) for label, start in starts.items()]
+        images = dict(zip(starts, generate_each(model, requests, samples), strict=True))
+        table = pd.concat([score(model, *each) for each in images.items()], ignore_index=True)
+    else:
+        drawn = _from_elsewhere(model, starts, samples, seed)
+        images = {label: each.images for label, each in drawn.items()}
+        table = pd.concat([_rows(*each) for each in drawn.items()], ignore_index=True)
+    if counter is not None:
+        table["generated"] = np.concatenate([_counts(counter, each) for each in images.values()])
+    return Trials(images, table)
+
+
+def _from_elsewhere(
+    source: Any, starts: Mapping[Any, Any] | None, samples: int, seed: int
+) -> dict[Any, generators.Drawn]:
+    if isinstance(source, str) and source in shipped_names() and not Path(source).is_dir():
+        base.check(source)
+    if isinstance(source, str | os.PathLike):
+        found = generators.from_folder(Path(source), starts and starts.values())
+        return {label: found[n] for label, n in starts.items()} if starts else found
+    if not callable(source):
+        raise TypeError(
+            "model must be one of numlib's, a function (n, samples, seed) that returns images, or "
+            f"a folder of pictures, not {type(source).__name__}."
+        )
+    samples, seed = checks.whole("samples", samples, 1, checks.MAX_IMAGES), checks.seed(seed)
+    return {
+        label: generators.from_function(source, request, label, samples, seed)
+        for label, request in (starts or {n: n for n in range(1, 9)}).items()
     }
-    tables = [score(model, label, drawn) for label, drawn in images.items()]
-    return Trials(images, pd.concat(tables, ignore_index=True))
+
+
+def _rows(label: object, drawn: generators.Drawn) -> pd.DataFrame:
+    objects, ink = drawn.table["objects"], np.count_nonzero(drawn.images, axis=(1, 2))
+    ours = pd.DataFrame({"asked": label, "generated": objects, "objects": objects, "ink": ink})
+    return ours.join(drawn.table.drop(columns="objects"), rsuffix=" in the table")
+
+
+def _counts(counter: Callable[[np.ndarray], ArrayLike], images: np.ndarray) -> np.ndarray:
+    counts = np.asarray(counter(images.copy()))
+    whole = counts.dtype.kind in "iuf" and np.isfinite(counts).all() and not (counts % 1).any()
+    if counts.shape != (len(images),) or not whole or counts.min() < 0:
+        raise ValueError(
+            f"counter must return a whole number, 0 or more, for each of the {len(images)} images, "
+            f"not {reprlib.repr(counts.tolist())}."
+        )
+    return counts.astype(np.int64)
 
 
 def exact(table: pd.DataFrame, by: str = "generated") -> stats.Estimate:

@@ -10,6 +10,7 @@ import pandas as pd
 from numlib import checks, stats
 from numlib.files.tables import Columns, Role, Source, some
 from numlib.pretrained import tables
+from numlib.tasks.experiments import Trials
 from numlib.tasks.trials import Task, read_trials
 
 GIVE_N = Task(
@@ -108,7 +109,7 @@ def miss_beyond(summary: pd.DataFrame) -> float:
 
 
 def score_give_n(
-    trials: Source,
+    trials: Source | Trials,
     *,
     columns: Columns | None = None,
     task: str | Sequence[str] | None = None,
@@ -126,12 +127,16 @@ def score_give_n(
 
     Args:
         trials: a table with one trial a row and the columns `subject`, `asked` and `given`: a
-            DataFrame, or the path of a CSV or .xlsx file.
+            DataFrame, or the path of a CSV or .xlsx file. What `ask` returns is scored as one
+            subject, "model", who gave the number `generated`.
         columns: your column for any of those three, or for `study`, `task` or `session`, as in
             `{"subject": "Code", "study": ["Lab", "Year"]}`. None ignores one of the last three.
         task: which of the tasks in the `task` column to score. By default, those named like Give-N.
         encoding: a CSV's, such as "cp1252".
     """
+    if isinstance(trials, Trials):
+        _need("trials.table", trials.table, "asked", "generated")
+        trials = trials.table.eval("given = generated").assign(subject="model")[COLUMNS]
     read, left_out, notes = read_trials(trials, GIVE_N, columns, task, encoding)
     table = read.cells[["subject"]].assign(
         asked=read.numbers("asked", 1), given=read.numbers("given")

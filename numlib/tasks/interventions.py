@@ -8,8 +8,9 @@ import pandas as pd
 from numlib import checks, stats
 from numlib.checks import SIDE
 from numlib.counters.blobs import count_blobs
+from numlib.models import base
+from numlib.models.base import Model
 from numlib.models.generation import complete
-from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import draw_dots
 from numlib.stimuli.layouts import MARGIN, RADIUS, RIM
 from numlib.tasks.experiments import Trials, condition_seed
@@ -32,12 +33,15 @@ def draw_tops(dots: int, ink: float, samples: int, seed: int) -> np.ndarray:
     return draw_dots(kept[:samples], np.full((samples, dots), radius))[:, :ROWS]
 
 
-def intervene(model: PixelTransformer, asked: int = 6, samples: int = 32, seed: int = 0) -> Trials:
+def intervene(model: Model, asked: int = 6, samples: int = 32, seed: int = 0) -> Trials:
     """Have the model finish tops with every mix of 2 to 4 `dots` and 2 to 4 units of `ink`.
 
     The images are keyed by (dots, ink). The table's `added` counts the objects drawn below.
     """
     samples = checks.whole("samples", samples, 1, checks.MAX_IMAGES)
+    base.check(model)
+    if model.side != SIDE:
+        raise ValueError(f"The tops are of 32 px, and this model draws images of {model.side}.")
     images, tables = {}, []
     for dots, ink in product(AMOUNTS, AMOUNTS):
         tops = draw_tops(dots, ink, samples, condition_seed(seed, ("top", dots, ink)))
