@@ -1,5 +1,7 @@
 """Stimuli, counters, pictures and figures at 64 and 128 pixels."""
 
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -135,7 +137,19 @@ def test_one_colour_of_two_is_picked_out(inks, colour, suffix, tmp_path):
     none, some = numlib.load_images(tmp_path, side=64, colour=colour).images
     columns, rows = (centres.T * 64 / 700).astype(int)
     assert (some[rows, columns] > 7).tolist() == [True, False] * 7 + [True] and not none.any()
-    assert numlib.measure_pictures(tmp_path, colour=colour)["count"].tolist() == [0, 8]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*JPEG's flecks")
+        assert numlib.measure_pictures(tmp_path, colour=colour)["count"].tolist() == [0, 8]
+
+
+@pytest.mark.parametrize(("radius", "quality"), [(5, 75), (14, 40), (14, 75)])
+def test_the_ringing_of_a_jpeg_is_not_counted(radius, quality, tmp_path):
+    picture = array(spots(9, 1, 50, 300), radius, ("blue", "yellow"), "grey", (300, 300))
+    picture.save(tmp_path / "a.jpg", quality=quality)
+    with pytest.warns(UserWarning, match="JPEG's flecks"):
+        found = numlib.measure_pictures(tmp_path).iloc[0]
+    assert (found["count"], found["radius"]) == (9, pytest.approx(radius, rel=0.06))
+    assert numlib.measure_pictures(tmp_path, clean=False)["count"][0] > 9
 
 
 def test_a_colour_that_is_not_there_is_refused(tmp_path):

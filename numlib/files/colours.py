@@ -31,7 +31,7 @@ def rgb(colour: Any) -> np.ndarray:
 def _cores(cover: np.ndarray) -> np.ndarray:
     """The pixels whose colour is an item's own, and not a blend with the background."""
     depth = ndimage.distance_transform_edt(cover > 0.5)
-    return depth >= ndimage.maximum_filter(depth, 3).clip(1, 2)
+    return depth >= ndimage.maximum_filter(depth, 3).clip(1, 4)
 
 
 def _at(colours: np.ndarray, where: np.ndarray) -> np.ndarray:

@@ -16,20 +16,23 @@ from numlib.files import folders, listing, pictures, scaling
 from numlib.files.colours import Choice
 from numlib.files.tables import some
 
+RINGING = {"ringing": "JPEG's flecks were taken out, though large ones may still count as items"}
+
 
 def _covers(
     named: Iterable[tuple[str, Image.Image]], choice: Choice | None, clean: bool
 ) -> Iterator[np.ndarray]:
-    marked: dict[str, list[str]] = {mark: [] for mark in (*folders.CLEANED, "pages")}
+    findings = {"pages": folders.DOUBTS["pages"]} | (folders.CLEANED | RINGING if clean else {})
+    marked: dict[str, list[str]] = {mark: [] for mark in findings}
     for name, picture in named:
         cover, marks = scaling.find_items(picture, 1, None, clean, choice)
-        for mark in marks & (set(marked) if clean else {"pages"}):
+        for mark in marks & set(marked):
             marked[mark].append(name)
         yield cover
     for mark, names in marked.items():
         if names:
-            finding = (folders.CLEANED | folders.DOUBTS)[mark]
-            warnings.warn(f"In {len(names)} pictures, {finding}: {some(names)}.", stacklevel=4)
+            finding = f"In {len(names)} pictures, {findings[mark]}: {some(names)}."
+            warnings.warn(finding, stacklevel=4)
 
 
 def opened(folder: Path, files: Iterable[str]) -> Iterator[tuple[str, Image.Image]]:
@@ -50,7 +53,8 @@ def measure_pictures(folder: str | Path, *, colour: Any = None, clean: bool = Tr
     Args:
         folder: pictures, in any subfolders. They need no labels.
         colour: measure only the items of this colour, as in `load_images`.
-        clean: take out frames and fixation crosses, and fill thin outlines, with a warning.
+        clean: take out frames, fixation crosses and the flecks of JPEG, and fill thin outlines,
+            each with a warning.
 
     Returns:
         One row a picture: its `file`, the columns of `measure` in its own pixels, and its `width`

@@ -82,6 +82,17 @@ def thickness(mask: np.ndarray) -> float:
     return float(ndimage.distance_transform_edt(np.pad(mask, 1)).max())
 
 
+def ringing(cover: np.ndarray) -> np.ndarray:
+    """JPEG leaves thin flecks in the blocks of 16 pixels that hold a strong colour's edge."""
+    depth = ndimage.distance_transform_edt(cover > 0.5)
+    thin = np.minimum(3.5, 0.45 * ndimage.maximum_filter(depth, 2 * 24 + 1))
+    if not (solid := depth > thin).any():
+        return solid
+    near = ndimage.distance_transform_edt(~solid) <= thin + 1
+    bodies = ndimage.binary_propagation(solid, mask=near & (cover > 0.5))
+    return (cover > 0.5) & ~bodies
+
+
 def _drawn(patch: np.ndarray, usual: float) -> bool:
     """Whether a faint patch is an item, and not the halo that JPEG or resizing gives another."""
     body = patch > patch.max() / 2

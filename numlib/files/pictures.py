@@ -59,7 +59,7 @@ def open_picture(path: Path, most: int | None = None) -> Image.Image:
             picture = ImageOps.exif_transpose(file)
     except FAULTS as error:
         raise ValueError(str(error)) from None
-    picture.info["pages"] = pages
+    picture.info |= {"pages": pages, "jpeg": file.format in ("JPEG", "MPO")}
     return picture
 
 

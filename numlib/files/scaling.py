@@ -62,9 +62,12 @@ def find_items(
         cover, seen = colours.max(axis=0) / (LEVELS - 1), set[str]()
     else:
         cover = ink.coverage(colours, empty=count == 0 and not choice)
+        rough = factor == 1 and picture.info.get("jpeg")  # averaging would have hidden it
+        flecks = ink.ringing(cover) if rough else np.zeros_like(cover, bool)
         cover = choice.keep(colours, cover) if choice else cover
         tidied, seen = marks.tidy(cover, count or 0)
-        cover = tidied if clean else cover
+        cover = tidied * ~flecks if clean else cover
+        seen |= {"ringing"} if (flecks & (tidied > 0.5)).any() else set()
     return cover, seen | ({"pages"} if picture.info.get("pages", 1) > 1 else set())
 
 

@@ -31,9 +31,8 @@ class Run:
     strips: dict[str, Any] | None = None  # a StripTransformer's keywords, if it is one
 
     def data(self, split: str) -> Dataset:
-        size, seed = (
-            (self.images, self.seed) if split == "train" else (None, 0)
-        )  # one for all seeds
+        """Every seed has a training set of its own, and all are scored on the same images."""
+        size, seed = (self.images, self.seed) if split == "train" else (None, 0)
         return make_dataset(self.kind, size, self.numerosities, seed, split, side=self.side)
 
     def untrained(self) -> Model:

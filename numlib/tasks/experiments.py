@@ -144,9 +144,10 @@ def _from_elsewhere(
 
 
 def _rows(label: object, drawn: generators.Drawn) -> pd.DataFrame:
-    objects, ink = drawn.table["objects"], np.count_nonzero(drawn.images, axis=(1, 2))
+    objects, ink = drawn.objects, np.count_nonzero(drawn.images, axis=(1, 2))
     ours = pd.DataFrame({"asked": label, "generated": objects, "objects": objects, "ink": ink})
-    return ours.join(drawn.table.drop(columns="objects"), rsuffix=" in the table")
+    theirs = drawn.table.rename(columns={name: f"{name} in the table" for name in ours})
+    return pd.concat([ours, theirs.reset_index(drop=True)], axis=1)
 
 
 def _counts(counter: Callable[[np.ndarray], ArrayLike], images: np.ndarray) -> np.ndarray:

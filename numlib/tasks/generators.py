@@ -21,9 +21,10 @@ Generator = Callable[[Any, int, int], Any]  # of the number asked for, how many 
 
 
 class Drawn(NamedTuple):
-    """The images for one request, and a row for each with its `objects`."""
+    """The images for one request, the objects in each, and whatever else is known of each."""
 
     images: np.ndarray
+    objects: np.ndarray
     table: pd.DataFrame
 
 
@@ -71,7 +72,7 @@ def from_function(draw: Generator, request: Any, label: Any, samples: int, seed:
     else:
         named = ((f"image {i} of {label}", _picture(image)) for i, image in enumerate(each))
         images, objects = drawings.read_drawings(named)
-    return Drawn(images, pd.DataFrame({"objects": objects}))
+    return Drawn(images, objects, pd.DataFrame())
 
 
 def from_folder(folder: str | Path, wanted: Iterable[int] | None) -> dict[int, Drawn]:
@@ -86,5 +87,5 @@ def from_folder(folder: str | Path, wanted: Iterable[int] | None) -> dict[int, D
         raise ValueError(f"{folder} has no pictures for {absent}, only for {found}.")
     table = table[table["asked"].isin(numbers)]
     images, objects = drawings.read_drawings(drawings.opened(folder, table["file"]))
-    rows = table.drop(columns="asked").assign(objects=objects)
-    return {n: Drawn(images[table["asked"] == n], rows[table["asked"] == n]) for n in numbers}
+    rows, groups = table.drop(columns="asked"), table.groupby("asked").indices
+    return {n: Drawn(images[groups[n]], objects[groups[n]], rows.iloc[groups[n]]) for n in numbers}
