@@ -21,9 +21,11 @@ dependencies:
   - psutil>=5.9.4
   - pytest>=8
   - safetensors>=0.8
+  - scikit-image>=0.24
   - scikit-learn>=1.5
   - scipy>=1.14
   - seaborn>=0.13
+  - statsmodels>=0.14.3
   - tqdm>=4.66
   - pip
   - pip:

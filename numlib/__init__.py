@@ -19,6 +19,9 @@ from numlib.models.tally import TallyTransformer
 from numlib.models.training import train
 from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import Dataset, make_dataset
+from numlib.tasks.choices import score_comparison
+from numlib.tasks.comparison import compare, save_comparison
+from numlib.tasks.estimation import estimate, score_estimation
 from numlib.tasks.experiments import ask
 from numlib.tasks.give_n import score_give_n
 from numlib.version import __version__
@@ -32,10 +35,12 @@ __all__ = [
     "TallyTransformer",
     "__version__",
     "ask",
+    "compare",
     "complete",
     "count_area",
     "count_blobs",
     "count_resnet",
+    "estimate",
     "extrapolate",
     "generate",
     "interpolate",
@@ -48,7 +53,10 @@ __all__ = [
     "nll",
     "posterior",
     "reconstruct",
+    "save_comparison",
     "save_model",
+    "score_comparison",
+    "score_estimation",
     "score_give_n",
     "sweep",
     "train",

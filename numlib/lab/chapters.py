@@ -6,7 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the book inside the package; a checkout keeps it alongside.
 BOOK = PACKAGE / "book" if (PACKAGE / "book").is_dir() else PACKAGE.parent / "book"
-SOURCES = ("*.ipynb", "*.yml", "*.md", "manual/*.md", "_static/*.css")
+SOURCES = ("*.ipynb", "*.yml", "*.md", "*.bib", "manual/*.md", "_static/*.css")
 
 
 def find(notebook: str | Path) -> Path:

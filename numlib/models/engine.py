@@ -72,6 +72,11 @@ class Engine:
         """What `model(images, starts)` gives, without a gradient."""
         return self.forward(images, starts)
 
+    def logits_each(self, images: Tensor, starts: Tensor) -> Iterator[Tensor]:
+        """The logits of all the images, under each of the start vectors in turn."""
+        for start in starts:
+            yield self.logits(images, start.repeat(len(images), 1))
+
     def loss(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> Tensor:
         """Equation 4 in nats per pixel, ready for `backward`. `emphasis` weighs each pixel."""
         logits, levels = self.forward(images, starts), images.long()

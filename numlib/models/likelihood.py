@@ -34,20 +34,18 @@ def _logits(model: Model, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
         yield logits.cpu(), images.flatten(1).long()
 
 
+def _surprise(logits: Tensor, levels: Tensor) -> Tensor:
+    each = F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
+    return each.view(levels.shape).double()  # (batch, pixels)
+
+
 @overload
 def nll(model: Model, data: Dataset, per_image: Literal[False] = False) -> float: ...
 @overload
 def nll(model: Model, data: Dataset, per_image: Literal[True]) -> np.ndarray: ...
 def nll(model: Model, data: Dataset, per_image: bool = False) -> float | np.ndarray:
     """Equation 4 in nats per pixel: the mean over `data`, or with `per_image` an array (N,)."""
-    batches = [
-        F.cross_entropy(logits.flatten(0, 1), levels.flatten(), reduction="none")
-        .view(levels.shape)
-        .double()
-        .mean(1)
-        for logits, levels in _logits(model, data)
-    ]
-    losses = torch.cat(batches).numpy()
+    losses = torch.cat([_surprise(*batch).mean(1) for batch in _logits(model, data)]).numpy()
     return losses if per_image else float(losses.mean())
 
 
@@ -60,11 +58,19 @@ def posterior(model: Model, images: ArrayLike) -> pd.DataFrame:
     """
     base.check(model)
     images = checks.images(images)
-    surprise = [
-        model.side**2 * nll(model, Dataset(images, np.full(len(images), n)), per_image=True)
-        for n in model.numerosities
-    ]
-    return pd.DataFrame(softmax(-np.transpose(surprise), axis=1), columns=list(model.numerosities))
+    if not len(images):
+        raise ValueError("There must be at least one image to read.")
+    model.check_side(images)
+    engine, starts, surprise = model.engine(), model.starts.detach(), []
+    with mode(model, training=False):
+        for batch in torch.tensor(images).split(BATCH // model.side**2):
+            levels, each = (
+                batch.flatten(1).long(),
+                engine.logits_each(batch.to(starts.device), starts),
+            )
+            surprise.append(torch.stack([_surprise(x.cpu(), levels).sum(1) for x in each], dim=1))
+    beliefs = softmax(-torch.cat(surprise).numpy(), axis=1)
+    return pd.DataFrame(beliefs, columns=list(model.numerosities))
 
 
 def reconstruct(model: Model, data: Dataset) -> np.ndarray:

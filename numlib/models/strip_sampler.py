@@ -1,6 +1,6 @@
 """Draw with a strip model pixel by pixel, and let its `forward` check the drawing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from numlib.models import edits
-from numlib.models.engine import Batch, Engine, invert
+from numlib.models.engine import ROUNDING, Batch, Engine, invert
 from numlib.models.memories import NOTES, Past
 from numlib.models.windows import ASIDE, UP, contrast, earlier, framed, touching, windows
 
@@ -18,6 +18,18 @@ CHECKED = 2**17  # pixels in one pass of `forward`
 
 
 class StripEngine(Engine):
+    @torch.no_grad()
+    def logits_each(self, images: Tensor, starts: Tensor) -> Iterator[Tensor]:
+        """The requests share one survey, if that gives what `forward` does for the last one."""
+        each = starts[:, None].expand(-1, len(images), -1)
+        if not edits.find(self.model):
+            survey, plain = self.model.survey(images), self.logits(images, each[-1])
+            if torch.allclose(self.model.predict(survey, each[-1]), plain, atol=ROUNDING):
+                yield from (self.model.predict(survey, start) for start in each[:-1])
+                yield plain
+                return
+        yield from super().logits_each(images, starts)
+
     def sample_all(self, batches: Iterable[Batch], given: int) -> None:
         """Different requests share a step. With no edit in sight, one image vouches for all."""
         batches = iter(batches)

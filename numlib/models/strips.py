@@ -18,7 +18,7 @@ from numlib.models.strip_sampler import StripEngine
 from numlib.models.windows import ASIDE, SPAN, UP, WINDOW, earlier, framed, touching, windows
 
 
-@edits.watch("forward", "look", "read", "remember", "decide", "draw", "tally")
+@edits.watch("forward", "survey", "predict", "look", "read", "remember", "decide", "draw", "tally")
 class StripTransformer(Model):
     """Predicts each pixel from a small window before it, and a memory of the strips above.
 
@@ -137,18 +137,26 @@ class StripTransformer(Model):
         """Logits (batch, pixels, 16). `starts` holds start vectors, or numerosities (batch,)."""
         if not starts.is_floating_point():
             starts = self.starts[self.rows(starts.tolist())]
-        ink = framed(images).to(starts)
+        return self.predict(self.survey(images), starts)
+
+    def survey(self, images: Tensor) -> tuple[Tensor, ...]:
+        """All that does not depend on the request."""
+        ink = framed(images).to(self.starts)
         busy, seen, notes = self.read(ink)
         so_far = notes.new_zeros(images.numel(), NOTES).index_copy_(0, busy, notes)
         so_far = so_far.view(*images.shape, NOTES).cumsum(2)  # along each row
-        context, owed = self.remember(F.pad(so_far[:, :-1, -1], (0, 0, 1, 0)), starts, slice(None))
-
         kernel = F.pad(self.glance, (0, ASIDE + 1)).view(-1, 1, UP + 1, SPAN)
         glances = F.conv2d(ink[..., None].permute(0, 3, 1, 2), kernel).permute(0, 2, 3, 1)
+        return busy, seen, so_far, glances
+
+    def predict(self, survey: tuple[Tensor, ...], starts: Tensor) -> Tensor:
+        """The logits of surveyed images, under one start vector each."""
+        busy, seen, so_far, glances = survey
+        context, owed = self.remember(F.pad(so_far[:, :-1, -1], (0, 0, 1, 0)), starts, slice(None))
         given = (glances + context[:, :, None]).add_(self.columns)
-        left = 1 - torch.arange(self.side).to(ink)[:, None, None] / self.side
+        left = 1 - torch.arange(self.side).to(given)[:, None, None] / self.side
         plans = self.decide(given, so_far, owed[:, :, None], left)
-        return self.draw(plans.flatten(0, 2), busy, seen).view(len(images), -1, LEVELS)
+        return self.draw(plans.flatten(0, 2), busy, seen).view(len(plans), -1, LEVELS)
 
     def tally(self, images: Tensor) -> Tensor:
         """With the memory "owed", the sum before each pixel: (batch, pixels)."""

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,12 @@ from scipy import ndimage
 
 from numlib import checks
 from numlib.checks import LEVELS, SIDE
+from numlib.stimuli.dewind import DeWind, check_room
 from numlib.stimuli.layouts import Layout, Scatter
 
-KINDS = ("uniform", "non-uniform", "squares", "mixed", "scattered")  # a place seeds its kind
+# A kind's place in this list seeds it.
+KINDS = ("uniform", "non-uniform", "squares", "mixed", "scattered", "dewind")
+LAYOUTS = {"scattered": Scatter, "dewind": DeWind}
 SPLITS = {"train": 16_000, "validation": 3_200, "test": 3_200}
 
 
@@ -105,7 +108,8 @@ def make_dataset(
         kind: "uniform" or "non-uniform" dots, "squares", or "mixed": half uniform dots and half
             squares, with one shape in each image. "scattered" has small dots that never touch,
             of one random size in each image: up to 17 of them at 32 px, 65 at 64 px and 139
-            at 128 px.
+            at 128 px. In "dewind" their number, size and spacing vary independently: 3 to 8 dots
+            at 32 px, 4 to 32 at 64 px and 5 to 56 at 128 px. It takes none of the controls.
         size: the number of images; by default the paper's 16,000, or 3,200 outside "train".
         numerosities: they take turns, so any leading part of the dataset is balanced too.
         seed: fixes the images.
@@ -121,19 +125,16 @@ def make_dataset(
     side = checks.side(side)
     size = SPLITS[split] if size is None else checks.how_many("size", size, side)
     numerosities, seed = checks.numerosities(numerosities), checks.seed(seed)
-    layout = (Scatter if kind == "scattered" else Layout)(radius, total_area, spacing, field, side)
+    layout = LAYOUTS.get(kind, Layout)(radius, total_area, spacing, field, side)
 
     counts = np.resize(numerosities, size)
     images = np.zeros((size, side, side), np.uint8)
-    for n in sorted(set(counts.tolist()) - {0}, reverse=True):  # a crowded layout fails first
-        rng = np.random.default_rng([seed, KINDS.index(kind), list(SPLITS).index(split), n])
-        everything = np.flatnonzero(counts == n)
-        for rows in np.split(everything, range(2_000, len(everything), 2_000)):  # bounds memory
-            radii = layout.radii(len(rows), n, kind == "non-uniform", rng)
-            centres = layout.place(radii, rng)
-            square = np.resize([kind == "squares", kind in ("squares", "mixed")], len(rows))
-            images[rows[square]] = draw_squares(centres[square], radii[square], side)
-            images[rows[~square]] = draw_dots(centres[~square], radii[~square], side)
+    if kind == "dewind":
+        check_room(np.array(numerosities), side)
+    for rows, centres, radii in layouts(kind, counts, seed, split, layout):
+        square = np.resize([kind == "squares", kind in ("squares", "mixed")], len(rows))
+        images[rows[square]] = draw_squares(centres[square], radii[square], side)
+        images[rows[~square]] = draw_dots(centres[~square], radii[~square], side)
 
     data = Dataset(images, counts)
     data.origin = {"kind": kind, "numerosities": list(numerosities), "seed": seed, "split": split}
@@ -142,6 +143,18 @@ def make_dataset(
     if layout.controls():
         data.origin["layout"] = layout.controls()
     return data
+
+
+def layouts(
+    kind: str, counts: np.ndarray, seed: int, split: str, layout: Layout
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """In batches of one count: their places in `counts`, their centres and their radii."""
+    for n in sorted(set(counts.tolist()) - {0}, reverse=True):  # a crowded layout fails first
+        rng = np.random.default_rng([seed, KINDS.index(kind), list(SPLITS).index(split), n])
+        everything = np.flatnonzero(counts == n)
+        for rows in np.split(everything, range(2_000, len(everything), 2_000)):  # bounds memory
+            radii = layout.radii(len(rows), n, kind == "non-uniform", rng)
+            yield rows, layout.place(radii, rng), radii
 
 
 def _patches(centres: np.ndarray, radii: np.ndarray, side: int) -> Iterable[tuple[Any, ...]]:

@@ -117,13 +117,13 @@ class Scatter(Layout):
         if self.radius or self.total_area:
             return super().radii(images, n, vary, rng)
         least, most = SCATTERED[self.side]
-        self._room(np.full((1, n), most))
+        self._room(np.full((1, n), most), self.field or self.side)
         return rng.uniform(least, most, (images, 1)).repeat(n, axis=1)
 
-    def _room(self, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _room(self, radii: np.ndarray, field: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """For each image, the side of the square that holds the centres, and their distance."""
         ink = 2 * REACH * radii[:, 0]
-        room = (self.field or self.side) - ink
+        room = field - ink
         apart = np.maximum(ink + 2**0.5, self.spacing or 0)  # no two share a corner of a pixel
         if room.min() < 0:
             raise self._no_room(radii, "one item is wider than the field")
@@ -133,8 +133,13 @@ class Scatter(Layout):
         return room, apart
 
     def place(self, radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Centres (images, n, 2). A jammed layout begins again, with the same radius."""
-        (room, apart), (images, n) = self._room(radii), radii.shape
+        return self.scatter(radii, self.field or self.side, rng)
+
+    def scatter(
+        self, radii: np.ndarray, field: np.ndarray | float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Centres (images, n, 2) in central squares. A jammed layout begins again, as large."""
+        (room, apart), (images, n) = self._room(radii, field), radii.shape
         centres = np.full((images, n), np.inf, complex)
         placed, misses, pending = np.zeros(images, int), np.zeros(images, int), np.arange(images)
         while len(pending):

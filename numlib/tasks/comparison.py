@@ -1,0 +1,164 @@
+"""Which of two arrays has more dots? The trials, for a machine or for people."""
+
+import reprlib
+from collections.abc import Iterable
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from numlib import checks
+from numlib.checks import LEVELS
+from numlib.counters.blobs import extent
+from numlib.stimuli import dewind
+from numlib.stimuli.datasets import draw_dots, layouts
+from numlib.tasks.observers import Observer, magnitudes, reach
+
+Pairs = Iterable[tuple[int, int]]
+SUBJECTS = 10  # each has images of its own, so intervals over subjects allow for their reuse
+USES = 6  # of one image, on average
+MOST = 100_000  # trials
+
+
+def _pairs(pairs: Pairs | None, numbers: list[int], side: int) -> np.ndarray:
+    if pairs is None:
+        pairs = [(few, many) for few, many in combinations(numbers, 2) if many <= 2 * few]
+        if not pairs:
+            raise ValueError(
+                f"At {side} px this model knows only {numbers} of the numbers that arrays can "
+                "hold, and no two are within a ratio of 2. Choose some with pairs=."
+            )
+    listed = np.array(list(pairs) if isinstance(pairs, Iterable) else [], object)
+    if listed.ndim != 2 or listed.shape[1] != 2:
+        raise ValueError(
+            f"pairs must be a list such as [(10, 12), (20, 30)], not {reprlib.repr(pairs)}."
+        )
+    whole = np.array([[checks.whole("A number in pairs", n) for n in pair] for pair in listed])
+    dewind.check_room(whole, side)
+    return whole
+
+
+def _trials(pairs: np.ndarray, trials: int, seed: int, subjects: int, uses: int) -> pd.DataFrame:
+    """Each trial's subject, numbers and images. An image keeps its number and its subject."""
+    trials, rng = checks.whole("trials", trials, 1, MOST), np.random.default_rng(checks.seed(seed))
+    both_ways = rng.permutation(np.vstack([pairs, pairs[:, ::-1]]))
+    numbers = rng.permutation(np.resize(both_ways, (trials, 2)))
+    subject = 1 + np.arange(trials) * min(subjects, trials) // trials
+    shown = pd.DataFrame({"subject": subject.repeat(2), "n": numbers.ravel()})
+    alike = shown.groupby(["subject", "n"])
+    # In turn, and among two or more, so that no image is compared with itself.
+    own = np.ceil(alike["n"].transform("size") / uses).clip(lower=2)
+    image = shown.assign(turn=alike.cumcount() % own).groupby([*shown, "turn"]).ngroup()
+    columns = ["subject", "n1", "n2", "image1", "image2"]
+    return pd.DataFrame(np.c_[subject, numbers, image.to_numpy().reshape(-1, 2)], columns=columns)
+
+
+def _arrays(table: pd.DataFrame, side: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The centres and radii of each image that a table of trials names."""
+    counts = np.zeros(table[["image1", "image2"]].max(axis=None) + 1, int)
+    counts[table["image1"]], counts[table["image2"]] = table["n1"], table["n2"]
+    found = {}
+    for rows, centres, radii in layouts("dewind", counts, seed, "test", dewind.DeWind(side=side)):
+        found |= dict(zip(rows, zip(centres[:, None], radii[:, None], strict=True), strict=True))
+    return [found[image] for image in range(len(counts))]
+
+
+def _features(image: np.ndarray) -> tuple[float, float]:
+    return round(image.sum() / (LEVELS - 1), 1), round(extent(image)["hull"], 1)
+
+
+def _measured(table: pd.DataFrame, features: list[tuple[float, float]]) -> pd.DataFrame:
+    columns = {"area": np.array(features)[:, 0], "hull": np.array(features)[:, 1]}
+    each = {f"{k}{i}": v[table[f"image{i}"]] for k, v in columns.items() for i in (1, 2)}
+    return table.assign(**each)
+
+
+def design(pairs: np.ndarray, trials: int, seed: int, side: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The trials of `compare` before anyone has chosen, and their images."""
+    table = _trials(pairs, trials, seed, SUBJECTS, USES)
+    images = np.concatenate([draw_dots(*each, side) for each in _arrays(table, side, seed)])
+    return _measured(table, list(map(_features, images))), images
+
+
+def choose(table: pd.DataFrame, seen: np.ndarray, seed: int) -> pd.DataFrame:
+    """The image of greater magnitude is chosen, and a coin settles a tie."""
+    first, second = seen[table["image1"]], seen[table["image2"]]
+    coin = np.random.default_rng([seed, 1]).integers(1, 3, len(table))
+    return table.assign(choice=np.select([first > second, first < second], [1, 2], coin))
+
+
+def compare(
+    observer: Observer,
+    trials: int = 2_000,
+    seed: int = 0,
+    *,
+    pairs: Pairs | None = None,
+    side: int | None = None,
+) -> pd.DataFrame:
+    """Show an observer two arrays of `make_dataset("dewind")` at a time, and note its choices.
+
+    Args:
+        observer: one of numlib's models, read by Bayes' rule; or a function that takes images,
+            uint8 (N, side, side) with levels 0..15, and returns one magnitude for each.
+        trials: up to 100,000. They are dealt to ten subjects, who share no image. An image is
+            seen once, and its magnitude serves in about six trials.
+        pairs: the numbers to compare, which take turns in both orders. By default, all within a
+            ratio of 2 that the arrays can hold and a model knows.
+        side: of the images; by default a model's own, or 128.
+
+    Returns:
+        One row a trial, ready for `score_comparison`: `subject`, then each array's number `n1`,
+        `image1`, `area1` and `hull1` and likewise with 2, and the `choice`, 1 or 2.
+    """
+    if observer is None:
+        raise TypeError("observer must be one of numlib's models or a function, not None.")
+    side, numbers = reach(observer, side)
+    table, images = design(_pairs(pairs, numbers, side), trials, seed, side)
+    return choose(table, magnitudes(observer, images), seed)
+
+
+def save_comparison(
+    folder: str | Path,
+    trials: int = 200,
+    seed: int = 0,
+    *,
+    pairs: Pairs | None = None,
+    pixels: int = 512,
+) -> pd.DataFrame:
+    """Write arrays like those of `compare` as pictures, to show to people. No picture repeats.
+
+    The new or empty `folder` gets `pictures/`, with a `labels.csv` that `load_images` reads, and
+    `trials.csv`, which is also returned. With its `subject` and `choice` filled in, that file is
+    ready for `score_comparison`.
+
+    Args:
+        trials: up to 5,000.
+        pairs: as in `compare`, from 5 to 56 dots.
+        pixels: the side of a picture, from 128 to 2,048.
+    """
+    folder, pixels = Path(folder).expanduser(), checks.whole("pixels", pixels, 128, 2_048)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise FileExistsError(f"{folder} is already in use. Name a new or empty folder.")
+    side, numbers = reach(None, None)
+    trials = checks.whole("trials", trials, 1, 5_000)
+    table = _trials(_pairs(pairs, numbers, side), trials, seed, subjects=1, uses=1)
+    # Named by trial, so that a file's name does not give its number away.
+    names = {
+        image: f"{trial:04}-{i}.png"
+        for i in (1, 2)
+        for trial, image in enumerate(table[f"image{i}"], 1)
+    }
+    (folder / "pictures").mkdir(parents=True)
+    labels, zoom = [], pixels / side
+    for number, (centres, radii) in enumerate(_arrays(table, side, seed)):
+        image = draw_dots(zoom * centres, zoom * radii, pixels)[0]
+        Image.fromarray(17 * image).save(folder / "pictures" / names[number])
+        labels.append((names[number], radii.size, *_features(image)))
+    listed = pd.DataFrame(labels, columns=["file", "count", "area", "hull"])
+    listed.sort_values("file").to_csv(folder / "pictures" / "labels.csv", index=False)
+    table = _measured(table, [row[2:] for row in labels]).assign(subject="", choice="")
+    table[["image1", "image2"]] = table[["image1", "image2"]].map(lambda i: f"pictures/{names[i]}")
+    table.to_csv(folder / "trials.csv", index=False)
+    return table

@@ -1,0 +1,55 @@
+"""An observer is whatever turns an image into a magnitude: a model, or a plain function."""
+
+import reprlib
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from torch import Tensor
+
+from numlib import checks
+from numlib.models import base
+from numlib.models.base import Model
+from numlib.models.likelihood import posterior
+from numlib.stimuli.dewind import SPACES
+
+Observer: TypeAlias = Model | Callable[[np.ndarray], Any]
+BATCH = 64
+
+
+def reach(observer: Observer | None, side: int | None) -> tuple[int, list[int]]:
+    """The side of the images that an observer is shown, and the numbers that it is by default."""
+    if isinstance(observer, str):
+        base.check(observer)
+    if observer is not None and not callable(observer):
+        raise TypeError(
+            "observer must be one of numlib's models, or a function from images to one magnitude "
+            f"each, not {type(observer).__name__}."
+        )
+    if not isinstance(observer, Model):
+        side = checks.SIDES[-1] if side is None else checks.side(side)
+        return side, list(SPACES[side].numerosities)
+    if side not in (None, observer.side):
+        raise ValueError(f"This model sees images of {observer.side} px, so side cannot be {side}.")
+    room = SPACES[observer.side].numerosities
+    return observer.side, [n for n in observer.numerosities if n in room]
+
+
+def magnitudes(observer: Observer, images: np.ndarray) -> np.ndarray:
+    """One number an image. A model's is its expected numerosity, by Bayes' rule."""
+    if isinstance(observer, Model):
+        return posterior(observer, images).to_numpy() @ np.array(observer.numerosities)
+    parts = np.split(images, range(BATCH, len(images), BATCH))
+    return np.concatenate([_checked(observer(part.copy()), len(part)) for part in parts])
+
+
+def _checked(given: Any, count: int) -> np.ndarray:
+    values = np.asarray(given.detach().cpu().double() if isinstance(given, Tensor) else given)
+    if values.shape not in ((count,), (count, 1)) or values.dtype.kind not in "iuf":
+        raise ValueError(
+            f"The observer must return one number for each of the {count} images that it is "
+            f"given, not {reprlib.repr(given)} of shape {values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError("The observer returned NaN or infinity for an image.")
+    return values.ravel().astype(float)
