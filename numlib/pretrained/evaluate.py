@@ -87,7 +87,7 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
     seen = load_model(final).runs[-1]["images"]  # a stopping rule may go back to earlier weights
     for experiment, samples in sizes.items():
         yield experiment, final, seen, samples
-    if main:
+    if main or run in (*plan.QUICK, *plan.SKEWED):
         for images in tables.log(run.name)["images"][1::2]:
             yield "snapshots", folder / f"{images}.safetensors", images, 32
 

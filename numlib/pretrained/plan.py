@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from numlib.models.base import Model
 from numlib.models.recipes import RECIPES, Recipe
 from numlib.models.strips import StripTransformer
@@ -29,9 +31,18 @@ class Run:
     ship: bool = True  # otherwise only its log and its table ship
     side: int = 32
     strips: dict[str, Any] | None = None  # a StripTransformer's keywords, if it is one
+    skew: float = 0  # it meets n in proportion to 1 / n ** skew
 
     def data(self, split: str) -> Dataset:
         """Every seed has a training set of its own, and all are scored on the same images."""
+        if self.skew and split == "train":
+            shares = np.array(self.numerosities, float) ** -self.skew
+            sizes = np.diff(np.rint(self.images * shares.cumsum() / shares.sum()), prepend=0)
+            parts = [
+                make_dataset(self.kind, int(size), [n], self.seed, side=self.side)
+                for n, size in zip(self.numerosities, sizes, strict=True)
+            ]
+            return Dataset(np.concatenate(parts), np.concatenate([part.counts for part in parts]))
         size, seed = (self.images, self.seed) if split == "train" else (None, 0)
         return make_dataset(self.kind, size, self.numerosities, seed, split, side=self.side)
 
@@ -92,6 +103,7 @@ COUNTING = [
 # The strip models' settings were chosen on seeds 100 to 102.
 STRIP = StripTransformer.recipe
 QUICK = seeds(Run("strips-16000", SHORT, recipe=STRIP, strips={}, ship=False), (1, 2, 3, 4))
+SKEWED = seeds(replace(QUICK[0], name="strips-skewed", skew=2), (1, 2, 3, 4))
 STRIPS = Run("strips", 128_000, images=64_000, recipe=STRIP, strips={})
 
 
@@ -119,5 +131,5 @@ LADDER = {  # each rung builds in one more thing
 RUNGS = [run for runs in LADDER.values() for run in runs]
 
 GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING, [PAPER, AUTHORS]]
-GROUPS += [QUICK, [STRIPS], LARGER, [LARGEST], OWED, RUNGS]
+GROUPS += [QUICK, SKEWED, [STRIPS], LARGER, [LARGEST], OWED, RUNGS]
 RUNS = {run.name: run for group in GROUPS for run in group}

@@ -69,6 +69,7 @@ class Claim:
     test: Callable[..., Finding]  # of one run; or, to compare models, of each one's list of runs
     against: tuple[str, ...] = ()  # the models that `model` is compared with
     needs: str = "logs"  # a seed without this kind of table is left out
+    members: tuple[str, ...] = ()  # observers to test one by one, in place of a model's seeds
     evidence: str = ""
     note: str = ""
     hindsight: str = ""
@@ -77,10 +78,11 @@ class Claim:
         name = self.test.__name__.replace("_", "-")
         row = partial(Verdict, name, self.text, self.rule, self.published)
         row = partial(row, evidence=self.evidence, note=self.note, hindsight=self.hindsight)
-        if not self.model:
+        if not (self.model or self.members):
             finding = self.test()
             return row(quote([finding])[0], _size(finding).removeprefix(", "), finding.outcome)
         sides = {model: tables.having(self.needs, model) for model in (self.model, *self.against)}
+        sides |= {"": list(self.members)} if self.members else {}
         if not all(sides.values()):
             return row("", "no training seed", "not tested")
         if self.against:
@@ -104,7 +106,12 @@ class Claims(list[Claim]):
         self, model: str, text: str, rule: str, published: str = "no counts", **more: Any
     ) -> Callable:
         """Register a test of `model`. Further keywords are the other fields of `Claim`."""
-        return lambda test: self.append(Claim(text, rule, published, model, test, **more))
+
+        def register(test: Callable[..., Finding]) -> Callable[..., Finding]:
+            self.append(Claim(text, rule, published, model, test, **more))
+            return test
+
+        return register
 
     def judge(self, untested: dict[str, tuple[str, str]]) -> list[Verdict]:
         """One verdict for each claim, then one for each name, claim and reason in `untested`."""

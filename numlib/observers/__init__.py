@@ -1,0 +1,1 @@
+"""The observers of the chapters on comparison, whose results ship as tables."""
