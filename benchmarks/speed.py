@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from statistics import median
 
 import psutil
@@ -101,6 +102,28 @@ def changed_models() -> None:
     compare("training with a hook", learning(hooked), learning(plain))
 
 
+def strips() -> None:
+    data = numlib.make_dataset(size=2_400)
+
+    def learning(model: numlib.PixelTransformer | numlib.StripTransformer, images: int) -> float:
+        return milliseconds(lambda: numlib.train(model, data, images, progress=False), images)
+
+    pixels, rows = numlib.PixelTransformer(), numlib.StripTransformer()
+    compare("training at 32 px", lambda: learning(pixels, 192), lambda: learning(rows, 2_400))
+
+
+def larger_scenes() -> None:
+    def report(task: str, work: Callable[[], object], images: int) -> None:
+        times = sorted([milliseconds(work, images) for _ in range(ROUNDS + 1)][1:])
+        print(f"| {task} | {median(times):.2f} ({times[0]:.2f} to {times[-1]:.2f}) |", flush=True)
+
+    for name, n in (("strips-64", 24), ("strips-128", 40)):
+        drawing = partial(numlib.generate, numlib.load_model(name), n, 256)
+        report(f"sampling {n} dots with {name}, 256 at once", drawing, 256)
+    making = partial(numlib.make_dataset, "scattered", 16_000, range(1, 65), side=64)
+    report("making 16,000 images of 1 to 64 scattered dots, at 64 px", making, 16_000)
+
+
 def peak_megabytes(recipe: str) -> float:
     data = numlib.make_dataset()
     numlib.train(
@@ -129,3 +152,8 @@ if __name__ == "__main__":
     print(f"\n| ms an image | changed | unchanged | ratio, median (range) of {ROUNDS} |")
     print("|---|---|---|---|")
     changed_models()
+    print(f"\n| ms an image | the paper's model | strips | ratio, median (range) of {ROUNDS} |")
+    print("|---|---|---|---|")
+    strips()
+    print(f"\n| | ms an image, median (range) of {ROUNDS} |\n|---|---|")
+    larger_scenes()

@@ -34,6 +34,10 @@ sphinx:
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
+      - sphinxcontrib.bibtex
+    bibtex_bibfiles: [references.bib]
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_render_markdown_format: myst

@@ -69,7 +69,7 @@ def test_squares_are_told_from_dots():
 @pytest.mark.parametrize("counter", [*COUNTERS, numlib.measure])
 def test_wrong_images_are_refused_and_none_give_none(counter):
     with pytest.raises(ValueError, match="shape"):
-        counter(np.zeros((1, 64, 64), int))
+        counter(np.zeros((1, 48, 48), int))
     with pytest.raises(ValueError, match=r"0\.\.15"):
         counter(np.full((1, 32, 32), 255))
     assert len(counter(np.zeros((0, 32, 32), int))) == 0

@@ -42,7 +42,8 @@ def test_the_wheel_is_small_whole_and_writes_the_book(tmp_path):
 
 
 def test_a_teachers_notebook_builds_and_shows_its_widget(tmp_path):
-    shutil.copy(ROOT / "book" / "_config.yml", tmp_path)
+    for name in ("_config.yml", "references.bib"):
+        shutil.copy(ROOT / "book" / name, tmp_path)
     (tmp_path / "_toc.yml").write_bytes(b"format: jb-book\nroot: index\n")
     code = nbformat.v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider(3)")
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Mine"), code])

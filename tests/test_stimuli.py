@@ -73,7 +73,8 @@ def test_a_wide_picture_is_padded_and_a_turned_one_set_upright(tmp_path):
     picture().rotate(180).save(tmp_path / "turned.jpg", exif=exif)
     for name in ("wide.png", "turned.jpg"):
         assert (
-            np.abs(15 * scaling.shrink(tmp_path / name, 3, 32, True).cover - expected()).max() < 3
+            np.abs(15 * scaling.shrink(tmp_path / name, 3, 32, True, None).cover - expected()).max()
+            < 3
         )
 
 

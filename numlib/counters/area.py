@@ -31,6 +31,6 @@ def count_area(images: ArrayLike, reference: str | Dataset = "uniform") -> np.nd
     if isinstance(reference, Dataset):
         area = _item_area(reference)
     else:
-        checks.one_of("dataset", reference, KINDS)
+        checks.one_of("dataset", reference, [kind for kind in KINDS if kind != "dewind"])
         area = _validation_area(reference, images.shape[1])
     return np.rint(ink / area).astype(np.int64)

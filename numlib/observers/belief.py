@@ -11,7 +11,7 @@ from numlib.checks import LEVELS
 from numlib.stimuli.datasets import make_dataset
 from numlib.stimuli.dewind import SPACES
 
-BATCH = 100
+UNITS, BATCH = 400, 100
 
 
 def retina(images: np.ndarray) -> Tensor:
@@ -20,11 +20,11 @@ def retina(images: np.ndarray) -> Tensor:
 
 
 def _layer(
-    data: Tensor, units: int, epochs: int, rate: float, draws: torch.Generator
+    data: Tensor, rate: float, bias: float, epochs: int, draws: torch.Generator
 ) -> Callable[[Tensor], Tensor]:
     """One machine, by one step of contrastive divergence with momentum and weight decay."""
-    weights = 0.01 * torch.randn(data.shape[1], units, generator=draws)
-    visible, hidden = data.mean(0).logit(eps=1e-3), torch.zeros(units)
+    weights = 0.01 * torch.randn(data.shape[1], UNITS, generator=draws)
+    visible, hidden = data.mean(0).logit(eps=1e-3), torch.full((UNITS,), bias)
     speeds = [torch.zeros_like(each) for each in (weights, visible, hidden)]
 
     def up(seen: Tensor) -> Tensor:
@@ -43,13 +43,12 @@ def _layer(
     return up
 
 
-def train(
-    seed: int, images: int = 20_000, epochs: int = 10, rate: float = 0.05
-) -> Callable[[np.ndarray], np.ndarray]:
+def train(seed: int, images: int = 16_000, epochs: int = 10) -> Callable[[np.ndarray], np.ndarray]:
     """Returns a function from images to the activity of the 400 top units."""
     data = make_dataset("dewind", images, SPACES[128].numerosities, seed, side=128)
     seen = torch.cat([retina(part) for part in np.array_split(data.images, 20)])
     draws = torch.Generator().manual_seed(seed)
-    lower = _layer(seen, 400, epochs, rate, draws)
-    upper = _layer(lower(seen), 400, epochs, rate, draws)
+    # Chosen on seed 100. Small dots need rarely active units, and so a high rate.
+    lower = _layer(seen, 1.0, -4.0, epochs, draws)
+    upper = _layer(lower(seen), 0.1, 0.0, epochs, draws)
     return lambda images: upper(lower(retina(images))).numpy()

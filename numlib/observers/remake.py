@@ -22,6 +22,7 @@ from numlib.tasks.observers import magnitudes
 
 NAMES = [*(name for group in GROUPS.values() for name in group), "smolvlm", *PAPERS]
 LESSONS = 260  # five of each number
+MORE = 5_200  # for pixels and belief networks, whose features differ from place to place
 REPEATS = (2, 4, 7, 14, 28)  # of each number in each set, to find tuned units
 CHOSEN_ON = 14  # which makes the 336 images of Nasr et al.
 LESIONS = 39  # at random, for comparison; the worst of 40 by luck has p = 0.025
@@ -56,12 +57,12 @@ def shown(side: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 @cache
-def lessons() -> dict[str, Dataset]:
+def lessons(size: int = LESSONS) -> dict[str, Dataset]:
     """What a read-out is taught on. Only the first keeps number apart from ink and hull."""
     numbers = SPACES[128].numerosities
     return {
-        "magnitude": make_dataset("dewind", LESSONS, numbers, SEED, side=128),
-        "one size": make_dataset("scattered", LESSONS, numbers, SEED, side=128, radius=1.8),
+        "magnitude": make_dataset("dewind", size, numbers, SEED, side=128),
+        "one size": make_dataset("scattered", size, numbers, SEED, side=128, radius=1.8),
     }
 
 
@@ -80,7 +81,7 @@ def _tuning(responses: np.ndarray, fresh: np.ndarray, found: np.ndarray) -> pd.D
     """On fresh images, the mean curve of the units that preferred each number, scaled 0 to 1."""
     before, after = (each[..., found].mean(axis=(0, 1)) for each in (responses, fresh))
     scaled = (after - before.min(axis=0)) / np.ptp(before, axis=0)
-    curves = pd.DataFrame(scaled.T, columns=neurons.NUMBERS)
+    curves = pd.DataFrame(scaled.T, columns=neurons.NUMBERS, dtype=float)
     each = curves.groupby(neurons.NUMBERS[before.argmax(axis=0)])
     return each.mean().assign(units=each.size()).rename_axis("preferred").reset_index()
 
@@ -151,7 +152,9 @@ def remake(name: str) -> None:
     else:
         features = _features(name)
         seen = in_batches(features, images)
-        for reading, data in lessons().items():
+        for reading, data in lessons(
+            MORE if name.startswith(("belief", "pixels")) else LESSONS
+        ).items():
             taught = in_batches(features, data.images)
             if name in tables.RESNETS and reading == "magnitude":
                 _number_neurons(name, features, taught, seen[table["task"] == "comparison"])

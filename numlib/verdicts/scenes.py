@@ -51,6 +51,7 @@ def tally_exponents(model: StripTransformer, seed: int = 0) -> dict[str, stats.E
     """The tally as a power of the `number` of dots and of their `size`. Ink has 1 and 1."""
     data = make_dataset("scattered", 400, range(1, 11), seed, "test", side=model.side)
     sums = model.tally(torch.tensor(data.images, device=model.starts.device))[:, -1].cpu().numpy()
+    sums = sums.clip(1e-9)  # a tally that has died out has no logarithm
     number, size = np.log(data.counts), np.log(data.images.sum(axis=(1, 2)) / data.counts)
     return {
         "number": stats.slope(number, np.log(sums)),

@@ -1,0 +1,103 @@
+"""The shipped observers' tables, and the test for number neurons."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import ndimage
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
+
+import numlib
+from numlib.files import storage
+from numlib.observers import belief, downloads, remake, tables
+from numlib.tasks import neurons
+from numlib.tasks.observers import magnitudes
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch):
+    """What `remake` writes goes here, and not into the package."""
+    written = {}
+    monkeypatch.setattr(remake, "write", lambda table, name: written.update({name: table}))
+    return written
+
+
+@pytest.mark.parametrize("name", ["strips-128", *tables.PAPERS])
+def test_a_part_of_a_models_table_is_recomputed(name):
+    model, table = numlib.load_model(name), tables.read(name)
+    listed, images = remake.shown(model.side)
+    assert table["weights"][0] == storage.digest(model.state_dict())
+    assert table["shown"].tolist() == listed["shown"].tolist()
+    assert magnitudes(model, images[::100]) == pytest.approx(table["magnitude"][::100], rel=0.01)
+    trials = tables.read(f"trials-{model.side}")
+    np.testing.assert_allclose(remake.design(model.side)[0], trials, rtol=1e-3)
+
+
+def test_every_observer_ships_and_saw_the_same_images():
+    listed = tables.read("strips-128")[["task", "shown"]]
+    for name in set(remake.NAMES) - {"smolvlm", *tables.PAPERS}:
+        assert tables.read(name)[["task", "shown"]].equals(listed), name
+    answers = tables.read("smolvlm")
+    assert answers["shown"].tolist() == tables.estimates("pixels")["shown"][:94].tolist()
+
+
+def test_remaking_teaches_a_read_out_and_finds_planted_number_neurons(monkeypatch, scratch):
+    """A network of 10 channels: one counts, one meters ink, and the rest are noise."""
+    rng = np.random.default_rng(0)
+
+    def maps(images):
+        units = rng.normal(0, 0.05, (len(images), 10, 2))
+        units[:, 0] += np.log([[ndimage.label(image)[1]] for image in images])
+        units[:, 1] += np.log(images.sum(axis=(1, 2)))[:, None]
+        return units
+
+    monkeypatch.setattr(downloads, "resnet", lambda seed: maps)
+    remake.remake("resnet")
+    table = scratch["resnet"]
+    assert table["magnitude"].tolist() == pytest.approx(table["shown"].tolist(), rel=0.2)
+    found = scratch["resnet-neurons"].set_index(["test", "repeats"])["units"]
+    assert found["tuned", 14] == found["again", 14] == 2 and found["shuffled", 14] <= 1
+    weber = scratch["resnet-lesions"].set_index("lost")["weber"]
+    assert weber["none"] < 0.06 and not weber["tuned"] < 0.2
+
+
+def test_the_analysis_of_variance_is_that_of_statsmodels():
+    rng, shape = np.random.default_rng(0), (3, 3, 4)
+    effects = [rng.normal(0, 0.6, (1, *each, 40)) for each in [(3, 1), (1, 4), (1, 4), (3, 4)]]
+    responses = rng.normal(size=(*shape, 40)) + sum(e * (rng.random(40) < 0.6) for e in effects)
+    _, sets, numbers = np.indices(shape).reshape(3, -1)
+    plain = []
+    for unit in responses.reshape(-1, 40).T:
+        table = pd.DataFrame({"y": unit, "s": sets, "n": numbers})
+        by_set, by_number, both = anova_lm(ols("y ~ C(s) * C(n)", table).fit())["PR(>F)"][:3] < 0.01
+        plain.append(by_number and not by_set and not both)
+    assert neurons.tuned(responses).tolist() == plain and 3 < sum(plain) < 37
+    assert not neurons.tuned(np.zeros((*shape, 1)))[0]  # a dead unit
+
+
+def test_each_set_of_stimuli_holds_its_features_still():
+    seen = numlib.measure(neurons.stimuli(2, 0).reshape(-1, 128, 128))
+    n, ink, hull = (seen[name].to_numpy().reshape(2, 3, 8) for name in ("count", "ink", "hull"))
+    assert (n == neurons.NUMBERS).all()
+    for still in ((ink / n)[:, 0], ink[:, 1], (hull / n)[:, 1], hull[:, 2]):
+        assert still == pytest.approx(still.mean(), rel=0.06)
+
+
+def test_a_belief_network_learns_what_an_untrained_one_lacks():
+    data = numlib.make_dataset("dewind", 200, range(5, 57), 9, side=128)
+    trained, untrained = (belief.train(0, 300, epochs)(data.images) for epochs in (5, 0))
+    assert trained.shape == (200, 400) and trained.std(0).mean() > 3 * untrained.std(0).mean()
+
+
+@pytest.mark.parametrize(
+    ("answer", "number"),
+    [
+        (" 12.", 12),
+        ("There are 100 dots", 100),
+        ("10 or 20", np.nan),
+        ("1,000", np.nan),
+        ("", np.nan),
+    ],
+)
+def test_an_answer_is_one_whole_number_or_none(answer, number):
+    assert downloads.number_in(answer) == pytest.approx(number, nan_ok=True)
