@@ -77,6 +77,14 @@ def read_out(features: np.ndarray, counts: np.ndarray) -> Pipeline:
     return ridge.fit(features.astype(float), np.log(counts))
 
 
+def _pooled(maps: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    """Each channel's mean, or 0 if it was active in under a quarter of the lessons.
+
+    Standardised, a channel that the lessons hardly stirred could outvote all the others.
+    """
+    return maps.mean(axis=2) * (taught.any(axis=2).mean(axis=0) > 0.25) if maps.ndim == 3 else maps
+
+
 def _tuning(responses: np.ndarray, fresh: np.ndarray, found: np.ndarray) -> pd.DataFrame:
     """On fresh images, the mean curve of the units that preferred each number, scaled 0 to 1."""
     before, after = (each[..., found].mean(axis=(0, 1)) for each in (responses, fresh))
@@ -90,7 +98,7 @@ def _lesions(
     found: np.ndarray, taught: np.ndarray, maps: np.ndarray, rng: np.random.Generator
 ) -> list[float]:
     """Weber fractions: whole, without the `found` units, and without others as lively as they."""
-    trials, fit = design(128)[0], read_out(taught.mean(axis=2), lessons()["magnitude"].counts)
+    trials, fit = design(128)[0], read_out(_pooled(taught, taught), lessons()["magnitude"].counts)
     weights = (fit[1].coef_ / fit[0].scale_)[:, None] / maps.shape[2]
     votes = ((maps - taught.mean(axis=0)) * weights).reshape(
         len(maps), -1
@@ -158,6 +166,6 @@ def remake(name: str) -> None:
             taught = in_batches(features, data.images)
             if name in tables.RESNETS and reading == "magnitude":
                 _number_neurons(name, features, taught, seen[table["task"] == "comparison"])
-            known, new = (x.mean(axis=2) if x.ndim == 3 else x for x in (taught, seen))
+            known, new = _pooled(taught, taught), _pooled(seen, taught)
             table = table.assign(**{reading: np.exp(read_out(known, data.counts).predict(new))})
     write(table, name)
