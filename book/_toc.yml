@@ -1,6 +1,9 @@
 format: jb-book
 root: index
 parts:
+  - caption: First
+    chapters:
+      - file: primer
   - caption: Drawing a number
     chapters:
       - file: data
@@ -15,7 +18,12 @@ parts:
     chapters:
       - file: objects-or-ink
       - file: children
+      - file: larger-scenes
       - file: exact-counting
+  - caption: Seeing a number
+    chapters:
+      - file: comparison
+      - file: number-neurons
   - caption: Naming a number
     chapters:
       - file: quantifiers
@@ -32,7 +40,9 @@ parts:
       - file: manual/install
       - file: manual/sweeps
       - file: manual/stimuli
+      - file: manual/generators
       - file: manual/give-n
+      - file: manual/comparison
       - file: manual/concepts
       - file: manual/models
       - file: manual/changing-the-model

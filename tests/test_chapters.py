@@ -20,6 +20,13 @@ ALONE = {"compare": False}
 # For each chapter: its parameters, and bounds on rows of its results.csv.
 CHAPTERS = {
     "index": ({"samples": 3}, {("front page", "all", "exact"): (0.6, 1)}),
+    "primer": (
+        {},
+        {
+            ("simulation", "20 against 30", "correct"): (0.92, 0.955),  # Φ(10 / (0.18 √1300))
+            ("simulation", "counter", "knower level"): (8, 8),
+        },
+    ),
     "data": (
         ALONE | {"size": 80, "samples": 2},
         {
@@ -36,7 +43,8 @@ CHAPTERS = {
         },
     ),
     "training": (
-        ALONE | {"budget": "8e1", "samples": 1, "numerosities": "[1,3]", "size": "S"},
+        ALONE
+        | {"budget": "8e1", "samples": 1, "numerosities": "[1,3]", "size": "S", "strip_budget": 24},
         {
             ("live run", "80", "validation loss"): (0.1, 2.4),
             ("conditional generation", "all", "pixels right"): (0.93, 1),
@@ -81,9 +89,27 @@ CHAPTERS = {
         ALONE | {"samples": 3},
         {("beyond their level", "children", "rms error"): (3, 5)},
     ),
-    "exact-counting": (
-        ALONE | {"samples": 3},
+    "larger-scenes": (
+        ALONE | {"samples": 1},
         {
+            ("strips-64", "all", "mean miss"): (0, 1),
+            ("line", "strips-64, trained", "R² with n"): (0.99, 1),
+            ("line", "strips-64, untrained", "R² with n"): (0, 0.3),
+        },
+    ),
+    "comparison": (
+        ALONE | {"trials": 20},
+        {
+            ("comparison", "strips-64", "correct"): (0.85, 1),
+            ("comparison", "ink meter", "size"): (2.5, 5),
+            ("comparison", "hull meter", "size"): (-0.5, 0.5),
+        },
+    ),
+    "number-neurons": ({"repeats": 4}, {("live", "untrained", "tuned"): (0.05, 0.8)}),
+    "exact-counting": (
+        ALONE | {"samples": 3, "budget": 12},
+        {
+            ("live run", "owing", "exact objects"): (0, 0.5),
             ("tally", "five dots", "sum"): (4.7, 5.3),
             ("counting", "all", "exact objects"): (0.85, 1),
             ("counting", "all", "dot size"): (31, 36),
@@ -156,7 +182,7 @@ def test_a_chapter_is_right_and_repeatable(name, tmp_path):
 
 def test_one_chapter_feeds_the_next(tmp_path):
     small = {"samples": 2, "compare": "false"}
-    grid = small | {"numerosities": [[1, 3]], "budget": 8, "size": "S"}
+    grid = small | {"numerosities": [[1, 3]], "budget": 8, "size": "S", "strip_budget": 0}
     trained = numlib.sweep("training", grid, tmp_path)
     model = Path(trained["folder"][0]) / "model.safetensors"
     assert numlib.load_model(model).numerosities == (1, 3)

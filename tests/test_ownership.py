@@ -6,6 +6,8 @@ The cells run in this process, which spares a kernel's start for each chapter.
 import ast
 import re
 import warnings
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,19 +15,22 @@ import nbformat
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 
 import numlib
 from numlib.lab import parameters, report
-from numlib.pretrained.plan import RUNS
+from numlib.observers import tables as observers
+from numlib.pretrained.plan import LADDER, RUNS
 from numlib.stats import Estimate
 
 BOOK = Path(__file__).parents[1] / "book"
 LEARNER = {"layers": 1, "heads": 1, "width": 8, "hidden": 12, "activation": "gelu", "dropout": 0.1}
 SMALL = {
     "data": {"size": 16},
-    "training": {"budget": 8, "numerosities": [3, 1]} | LEARNER,
+    "training": {"budget": 8, "strip_budget": 12, "numerosities": [3, 1]} | LEARNER,
     "extrapolation": {"alphas": [1.0]},
     "children": {"samples": 3},
+    "comparison": {"trials": 12},
     "your-own-experiment": {"budget": 4},
 }
 # Results that a blank page must not have: each row of these metrics is 0 or empty.
@@ -166,3 +171,52 @@ def test_a_device_that_cannot_be_used_stops_the_first_cell(run):
 
 def test_seeds_are_quoted_by_their_mean_and_range():
     assert report.across([0.9, Estimate(0.6, 0, 1, 5), 0.6]) == "70% (range 60% to 90%)"
+
+
+def test_the_ladder_in_the_chapter_is_the_one_that_ships():
+    names = {"partial": partial, "replace": replace, "numlib": numlib, "seed": 0}
+    source = next(cell.source for cell in cells("exact-counting") if cell.id.endswith("rungs"))
+    exec(source, names := names | {"rung": "owing", "budget": 0})
+    shown = {name: (model.arguments(), recipe) for name, (model, recipe) in names["ladder"].items()}
+    assert shown == {
+        k: (runs[0].untrained().arguments(), runs[0].recipe) for k, runs in LADDER.items()
+    }
+
+
+def a_labs_arrays(folder, numbers):
+    """Black on white at 256 px, in two conditions."""
+    folder.mkdir()
+    rows = []
+    for condition, radius in {"small": 1.6, "=large": 2.6}.items():
+        data = numlib.make_dataset("scattered", 4, numbers, side=128, radius=radius)
+        for image, count in zip(data.images, data.counts, strict=True):
+            rows.append((f"{len(rows)}.png", count, condition))
+            Image.fromarray(255 - 17 * image).resize((256, 256)).save(folder / rows[-1][0])
+    pd.DataFrame(rows, columns=["file", "count", "Condition"]).to_csv(folder / "a.csv", index=False)
+    return {"stimuli": str(folder), "taught": numbers, "budget": 12, "samples": 1}
+
+
+def test_a_strip_model_takes_a_labs_arrays_by_condition(run, tmp_path):
+    given = a_labs_arrays(tmp_path / "lab", [5, 14])
+    prose, shown, values = run("your-own-experiment", model="strips-64", **given)
+    assert values["stimuli", "taught", "kept their dots"] == 1
+    assert "=large" in shown and "No conclusion" not in " ".join(prose)
+    for name in ("after", "after, small", "after, =large"):
+        assert values[name, "held out", "objects per request"] == pytest.approx(1, abs=0.5)
+
+
+def test_pictures_that_lost_their_dots_give_no_conclusion(run, tmp_path):
+    given = a_labs_arrays(tmp_path / "lab", [5, 30])
+    with pytest.warns(UserWarning, match="side="):
+        prose, _, _ = run("your-own-experiment", model="strips", **given)
+    assert "No conclusion" in prose[-1] and "nearer to" not in " ".join(prose)
+
+
+def test_a_labs_participants_stand_beside_the_meters(run, tmp_path):
+    choices = observers.choices("belief")[["subject", "n1", "n2", "choice"]]
+    choices.to_csv(tmp_path / "lab.csv", index=False)
+    given = {"participants": str(tmp_path / "lab.csv"), "compare": False, "trials": 4}
+    prose, _, values = run("comparison", **given)
+    weber = observers.scores("belief").pooled["value"]["weber"]
+    assert values["comparison", "your participants", "weber"] == pytest.approx(weber)
+    assert re.search(r"your participants \| 0\.\d\d \(.*?\) \| – \| –", " ".join(prose))

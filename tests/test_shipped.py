@@ -1,6 +1,7 @@
 """The shipped weights, logs and tables agree with each other and support the book's claims."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +104,24 @@ def test_a_part_of_each_intervention_is_recomputed(name):
 def test_the_main_model_passes_the_authors():
     assert tables.loss("uniform").value <= published.LOSS
     assert experiments.exact(tables.samples("uniform")).value >= 0.85
+
+
+def test_the_strip_models_meet_their_aims():
+    quick = [
+        experiments.exact(tables.samples(run), "objects").value
+        for run in tables.family("strips-16000")
+    ]
+    assert len(quick) == 5 and np.mean(quick) >= 0.85 and min(quick) >= 0.715
+    assert tables.loss("strips").value <= published.LOSS
+    for run in [*tables.family("strips-64"), "strips-128"]:
+        means = tables.samples(run).query("asked >= 4").groupby("asked")["objects"].mean()
+        assert means.tolist() == pytest.approx(means.index.tolist(), rel=0.05), run
+
+
+def test_the_skewed_diet_meets_n_as_one_over_its_square():
+    data = replace(plan.SKEWED[0], images=1_527).data("train")  # 1,000 × the sum of 1 / n² to 8
+    assert np.bincount(data.counts)[1:] == pytest.approx(1_000 / np.arange(1, 9) ** 2, abs=1)
+    assert (numlib.count_blobs(data[::50]) == data.counts[::50]).all()
 
 
 def test_one_pass_over_the_data_reaches_the_authors_loss():

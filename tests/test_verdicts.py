@@ -1,5 +1,6 @@
 """The verdicts on the shipped models, and the same rules on results planted to fail them."""
 
+import re
 from pathlib import Path
 
 import nbformat
@@ -10,11 +11,13 @@ import torch
 
 import numlib
 from numlib import stats
+from numlib.observers import tables as observers
 from numlib.pretrained import tables
-from numlib.verdicts import beyond, boccato, published, rules
+from numlib.verdicts import beyond, boccato, people, published, rules, scenes
 
 BOOK = Path(__file__).parents[1] / "book"
-CLAIMS = {c.test.__name__.replace("_", "-"): c for c in [*boccato.CLAIMS, *beyond.CLAIMS]}
+EVERY = [*boccato.CLAIMS, *beyond.CLAIMS, *scenes.CLAIMS, *people.CLAIMS]
+CLAIMS = {c.test.__name__.replace("_", "-"): c for c in EVERY}
 EIGHT = range(1, 9)
 
 
@@ -38,11 +41,16 @@ def test_no_verdict_has_changed(verdicts):
         "holds": """area-counter counters loss draws-uniform near-misses errors-grow
             variability-grows approximate draws-non-uniform draws-squares shapes-apart interpolation
             six six-beats-five no-seven no-order-at-first not-monotonic two-components
-            non-uniform-counts-objects levels-rise tally-counts-objects counts-beyond""",
+            non-uniform-counts-objects levels-rise tally-counts-objects counts-beyond long-line
+            long-interpolation long-errors tally-from-pixels strips-by-number uniform-by-number
+            non-uniform-by-number photographs-by-number belief-as-sharp photographs-help
+            smolvlm-compresses trained-neurons untrained-neurons diet-opens-a-gap""",
         "partly": """small-numbers half-a-step distortion number-line one-component enough-images
-            weber made-exact""",
+            weber made-exact exact-to-ten exact-to-twenty exact-to-thirty belief-by-number
+            untrained-by-number neurons-again""",
         "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
-            like-a-child""",
+            like-a-child compressed long-weber strips-as-sharp photographs-as-sharp neurons-last
+            neurons-matter diet-makes-exact diet-like-a-child""",
         "not tested": "non-uniform-is-harder sizes beats-other-models learning-rate",
     }
     assert_outcomes(verdicts, expected)
@@ -210,3 +218,31 @@ def test_a_mix_of_both_cues_is_not_going_by_objects(monkeypatch):
 def test_a_seed_without_an_intervention_table_is_left_out(monkeypatch):
     monkeypatch.setattr(tables, "family", lambda _: ["uniform", "uniform-s", "uniform-1"])
     assert "(2 seeds: " in CLAIMS["uniform-counts-objects"].judge().ours
+
+
+def test_an_ink_meter_in_any_observers_place_does_not_see_number(monkeypatch):
+    trials = observers.read("trials-128")
+    felt = np.log(trials["area1"] / trials["area2"]) + np.random.default_rng(0).normal(
+        0, 0.1, 2_380
+    )
+    scores = numlib.score_comparison(trials.assign(choice=np.where(felt > 0, 1, 2)))
+    monkeypatch.setattr(observers, "scores", lambda name: scores)
+    for name in CLAIMS:
+        if re.search("by-number|as-sharp|photographs-help", name):
+            assert outcome(name) == "does not hold", name
+
+
+@pytest.mark.parametrize(
+    ("name", "misses", "expected"),
+    [
+        ("diet-makes-exact", lambda n, skewed: 2 if skewed else 30, "holds"),
+        ("diet-makes-exact", lambda n, skewed: 40 if skewed else 80, "does not hold"),
+        ("diet-opens-a-gap", lambda n, skewed: 10 * n + 20 * skewed, "does not hold"),
+    ],
+)
+def test_a_diet_on_planted_seeds(monkeypatch, name, misses, expected):
+    def samples(run):
+        return drawing(lambda n, i: n + (i < misses(n, "skewed" in run) + int(run[-1]) * (n > 1)))
+
+    plant(monkeypatch, samples)
+    assert outcome(name) == expected

@@ -104,7 +104,7 @@ COUNTING = [
 STRIP = StripTransformer.recipe
 QUICK = seeds(Run("strips-16000", SHORT, recipe=STRIP, strips={}, ship=False), (1, 2, 3, 4))
 SKEWED = seeds(replace(QUICK[0], name="strips-skewed", skew=2), (1, 2, 3, 4))
-STRIPS = Run("strips", 128_000, images=64_000, recipe=STRIP, strips={})
+STRIPS = Run("strips", 256_000, images=128_000, recipe=STRIP, strips={})
 
 
 def scenes(name: str, budget: int, side: int, most: int, **strips: Any) -> Run:

@@ -59,7 +59,7 @@ def _arrays(table: pd.DataFrame, side: int, seed: int) -> list[tuple[np.ndarray,
     """The centres and radii of each image that a table of trials names."""
     counts = np.zeros(table[["image1", "image2"]].max(axis=None) + 1, int)
     counts[table["image1"]], counts[table["image2"]] = table["n1"], table["n2"]
-    found = {}
+    found: dict[int, tuple[np.ndarray, np.ndarray]] = {}
     for rows, centres, radii in layouts("dewind", counts, seed, "test", dewind.DeWind(side=side)):
         found |= dict(zip(rows, zip(centres[:, None], radii[:, None], strict=True), strict=True))
     return [found[image] for image in range(len(counts))]

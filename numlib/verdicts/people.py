@@ -19,6 +19,10 @@ PRETRAINED = (*GROUPS["ResNet-50"], *GROUPS["DINOv2"], *GROUPS["SigLIP"])
 BELIEF, UNTRAINED = GROUPS["deep belief network"], GROUPS["untrained ResNet-50"]
 TAUGHT = "Its read-out was taught number, on arrays that keep it apart from size and spacing."
 THREE = f"The three are ResNet-50, DINOv2 and SigLIP, in that order. {TAUGHT}"
+MENDED = (
+    "The rule came first, but ResNet-50's read-out was mended after a first run gave wild "
+    "estimates and a Weber fraction of 0.125."
+)
 
 
 def sways(pooled: pd.DataFrame) -> pd.Series:
@@ -86,7 +90,8 @@ def exact_over(runs: list[str], query: str) -> list[float]:
 
 
 # fmt: off
-@by_number("Read by Bayes' rule, strips-128 compares arrays by their number.", members=("strips-128",))
+@by_number("Read by Bayes' rule, strips-128 compares arrays by their number.",
+           members=("strips-128",))
 def strips_by_number(name: str) -> Finding:
     return _by_number(name)
 
@@ -107,12 +112,13 @@ def belief_by_number(name: str) -> Finding:
     return _by_number(name)
 
 
-@by_number("Networks trained on photographs compare by number.", members=PRETRAINED, note=THREE)
+@by_number("Networks trained on photographs compare by number.", members=PRETRAINED, note=THREE,
+           hindsight=MENDED)
 def photographs_by_number(name: str) -> Finding:
     return _by_number(name)
 
 
-@by_number("So does an untrained ResNet-50.", members=UNTRAINED, note=TAUGHT)
+@by_number("An untrained ResNet-50 compares by number.", members=UNTRAINED, note=TAUGHT)
 def untrained_by_number(name: str) -> Finding:
     return _by_number(name)
 
@@ -128,14 +134,14 @@ def belief_as_sharp(name: str) -> Finding:
 
 
 @as_sharp("Networks trained on photographs are about as precise as an adult.", members=PRETRAINED,
-          note=THREE)
+          note=THREE, hindsight=MENDED)
 def photographs_as_sharp(name: str) -> Finding:
     return _as_sharp(name)
 
 
 @claim("", "Training on photographs makes ResNet-50 more precise.",
        "The interval of its Weber fraction lies below that of each untrained twin.",
-       members=UNTRAINED, evidence="comparison#psychometric-curves")
+       members=UNTRAINED, evidence="comparison#psychometric-curves", hindsight=MENDED)
 def photographs_help(name: str) -> Finding:
     trained, twin = _weber("resnet"), _weber(name)
     return Finding("untrained, w = {:.3f}", "trained, {.value:.3f}", trained.high < twin.low, False,
@@ -143,8 +149,9 @@ def photographs_help(name: str) -> Finding:
 
 
 @claim("", "Asked how many dots there are, SmolVLM compresses number as adults do.",
-       "On 10 to 56 dots, the exponent of its power law lies within those of the middle 80% of the "
-       "adults.", members=("smolvlm",), evidence="comparison#estimates",
+       "On 10 to 56 dots, the exponent of its power law lies within those of the middle 80% of "
+       "the adults.", members=("smolvlm",), evidence="comparison#estimates",
+       note="By the letter only: most of its answers are 10 or 100, so a power means little.",
        published="26 adults: {:.2f} to {:.2f}.".format(*usual("estimators", "exponent")))
 def smolvlm_compresses(name: str) -> Finding:
     trials, (low, high) = observers.estimates(name).dropna(), usual("estimators", "exponent")
@@ -161,7 +168,9 @@ def trained_neurons(name: str) -> Finding:
                    (ours, null))
 
 
-@neurons("So has an untrained one.", "The same.", members=UNTRAINED)
+@neurons("An untrained ResNet-50 has number neurons.",
+         "On 336 images, over twice as many units pass the test as with the images shuffled.",
+         members=UNTRAINED)
 def untrained_neurons(name: str) -> Finding:
     return trained_neurons(name)
 
@@ -174,7 +183,7 @@ def neurons_again(name: str) -> Finding:
     return Finding("{:.0%} pass again", "", again.value >= 0.5, again.value >= 0.25, (again,))
 
 
-@neurons("They are not a product of small samples.",
+@neurons("Number neurons are not a product of small samples.",
          "672 images find at least half as many as the most that any smaller sample does.",
          members=observers.RESNETS, note="The first network is the trained one.")
 def neurons_last(name: str) -> Finding:
@@ -183,10 +192,11 @@ def neurons_last(name: str) -> Finding:
     return Finding("{:.2f} times as many", "", kept >= 0.5, False, (kept,))
 
 
-@neurons("They matter more to behaviour than other units do.",
-         "Silencing them raises the read-out's Weber fraction more than any of 39 random lesions of "
-         "as many units that are as lively.", members=observers.RESNETS,
-         evidence="number-neurons#lesions", note="The first network is the trained one.")
+@neurons("Number neurons matter more to behaviour than other units do.",
+         "Silencing them raises the read-out's Weber fraction more than any of 39 random lesions "
+         "of as many units that are as lively.", members=observers.RESNETS,
+         evidence="number-neurons#lesions", note="The first network is the trained one.",
+         hindsight=MENDED)
 def neurons_matter(name: str) -> Finding:
     weber = observers.read(f"{name}-lesions").fillna(float("inf")).set_index("lost")["weber"]
     beaten = (weber["random"] < weber["tuned"]).mean()
@@ -195,8 +205,8 @@ def neurons_matter(name: str) -> Finding:
 
 
 @claim("strips-skewed", "Meeting n as often as 1 / n² makes the small numbers exact.",
-       "On 1 to 3 it is exact in 95% of samples, and more often than on a flat diet: the interval of "
-       "the difference, over training seeds, is above zero.", against=("strips-16000",),
+       "On 1 to 3 it is exact in 95% of samples, and more often than on a flat diet: the interval "
+       "of the difference, over training seeds, is above zero.", against=("strips-16000",),
        evidence="children#diets")
 def diet_makes_exact(skewed: list[str], flat: list[str]) -> Finding:
     ours, null = (stats.mean(exact_over(runs, "asked <= 3")) for runs in (skewed, flat))
@@ -205,8 +215,9 @@ def diet_makes_exact(skewed: list[str], flat: list[str]) -> Finding:
                    gap.low > 0 and ours.value >= 0.95, False, (gap, ours, null))
 
 
-@claim("strips-skewed", "That diet opens a gap between the small numbers and the rest.",
-       "Exactness on 1 to 3 less that on 5 to 8 is larger than on a flat diet, by the same test.",
+@claim("strips-skewed", "A diet of 1 / n² opens a gap between the small numbers and the rest.",
+       "Exactness on 1 to 3 less that on 5 to 8 is larger than on a flat diet: the interval of "
+       "the difference, over training seeds, is above zero.",
        against=("strips-16000",), evidence="children#diets")
 def diet_opens_a_gap(skewed: list[str], flat: list[str]) -> Finding:
     ours, null = (
@@ -218,7 +229,7 @@ def diet_opens_a_gap(skewed: list[str], flat: list[str]) -> Finding:
                    (gap, ours, null))
 
 
-@claim("strips-skewed", "On that diet, past its knower level it misses as widely as a child.",
+@claim("strips-skewed", "On that diet, a network misses past its level as widely as a child.",
        "Its root mean square miss is at least half that of children.", evidence="children#diets",
        published="Five studies of children: a miss of "
        f"{give_n.miss_beyond(children.summary()):.1f}.")
