@@ -18,10 +18,14 @@ endif
 OUTSIDE := PATH="$(PATH)"
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book env test floors floor-tests pages lab bench models clean
+.PHONY: book serve env test scripts floors floor-tests pages lab bench models clean
 
 book: $(READY)
-	$(BIN)/jupyter-book build book --all --warningiserror --keep-going
+	$(BIN)/jupyter-book build book --warningiserror --keep-going
+
+# Search and the notebooks' downloads need a server. The rest works from the files.
+serve: book
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory book/_build/html
 
 env: $(READY)
 
@@ -29,7 +33,12 @@ test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
+
+# Lints and type-checks the pages' JavaScript. Only this needs Node.
+scripts:
+	npm ci --silent --no-audit --no-fund
+	npm run --silent check
 
 # The tests on the oldest versions that pyproject.toml allows, in an environment of their own.
 # Some of them: make floors TESTS=tests/test_sweeps.py
@@ -48,7 +57,7 @@ pages: $(READY)
 	$(BIN)/pytest tests/pages
 
 lab: $(READY)
-	$(BIN)/jupyter lab book
+	$(BIN)/jupyter lab book/index.ipynb --LabApp.app_settings_dir="$(CURDIR)/.jupyterlab"
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py

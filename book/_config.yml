@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [_build, "**.ipynb_checkpoints"]
 
 execute:
-  execute_notebooks: force  # a cache would not notice an edit to numlib
+  execute_notebooks: force  # every chapter that has changed; numlib.lab.pages watches the library
   timeout: 1800
 
 html:
@@ -35,6 +35,7 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
+      - numlib.lab.pages
     bibtex_bibfiles: [references.bib]
     bibtex_reference_style: author_year
     bibtex_default_style: plain

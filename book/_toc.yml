@@ -32,6 +32,7 @@ parts:
   - caption: What holds, and what next
     chapters:
       - file: verdicts
+      - file: gallery
       - file: your-own-experiment
       - file: glossary
       - file: bibliography

@@ -14,9 +14,11 @@ def main(arguments: list[str] | None = None) -> None:
         "init", help="write the book's chapters to a folder, never overwriting a file"
     )
     init.add_argument("folder", type=Path)
-    folder = parser.parse_args(arguments).folder.expanduser()
+    init.add_argument("--no-solutions", action="store_true", help="leave the exercises unsolved")
+    options = parser.parse_args(arguments)
+    folder = options.folder.expanduser()
     try:
-        written, kept = copy_book(folder)
+        written, kept = copy_book(folder, not options.no_solutions)
     except OSError as error:
         parser.exit(1, f"numlib: cannot write the book to {folder}: {error}\n")
     for path in kept:

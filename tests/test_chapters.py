@@ -3,8 +3,10 @@
 `test_ownership.py` runs the shipped comparisons that `compare` leaves out here.
 """
 
+import re
 import subprocess
 import sys
+from itertools import zip_longest
 from pathlib import Path
 
 import nbformat
@@ -161,6 +163,24 @@ def test_every_chapter_is_listed_and_committed_without_outputs():
         assert not any(cell.get("outputs") for cell in cells), name
         assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1, name
         assert not any("widgets.interact" in cell.source for cell in cells), name  # it can stall
+
+
+def test_jupyterlab_folds_what_the_pages_fold_and_leads_on():
+    listed = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text("utf-8"))
+    order = [name for name in listed if name in CHAPTERS]
+    for name, following in zip_longest(order, order[1:]):
+        cells = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
+        assert not following or cells[-1].source.endswith(f"]({following}.ipynb)"), name
+        for cell in cells:
+            tags = set(cell.metadata.get("tags", []))
+            folded = tags & {"hide-cell", "hide-input", "remove-input"} and "parameters" not in tags
+            assert bool(folded) == ("jupyter" in cell.metadata), cell.id
+            assert (
+                ("solution" in tags)
+                == ("hide-cell" in tags)
+                == cell.source.startswith("# Solution")
+            )
+            assert not re.search(r"\{term\}|```\{", cell.source), cell.id  # only Sphinx reads these
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

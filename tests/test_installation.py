@@ -12,6 +12,7 @@ import pytest
 from numlib.__main__ import main
 
 ROOT = Path(__file__).parents[1]
+BUILD = "from jupyter_book.cli.main import main; main()"
 
 
 def files(folder):
@@ -49,11 +50,45 @@ def test_a_teachers_notebook_builds_and_shows_its_widget(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Mine"), code])
     notebook.metadata.kernelspec = {"name": "conda-env-class-py", "display_name": "Class"}
     nbformat.write(notebook, tmp_path / "index.ipynb")
-    build = "from jupyter_book.cli.main import main; main()"
-    subprocess.run([sys.executable, "-c", build, "build", tmp_path, "-W"], check=True)
+    subprocess.run([sys.executable, "-c", BUILD, "build", tmp_path, "-W"], check=True)
     page = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
     assert re.search(r"<pre>(<span></span>)?IntSlider\(value=3\)", page)
     assert not re.search(r'<script[^>]* src="(https?:)?//', page)
+
+
+def test_a_build_reruns_what_an_edit_could_change_and_no_more(tmp_path):
+    for name in ("_config.yml", "references.bib"):
+        shutil.copy(ROOT / "book" / name, tmp_path)
+    (tmp_path / "_toc.yml").write_bytes(b"format: jb-book\nroot: a\nchapters: [{file: b}]\n")
+
+    def write(name, title):
+        code = nbformat.v4.new_code_cell(f"open('runs', 'a').write('{name}')")
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(title), code])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
+        nbformat.write(notebook, tmp_path / f"{name}.ipynb")
+
+    def build(version):  # which stands for any file of the library: test_sweeps.py tries those
+        script = f"import numlib.version as v; v.__version__ = '{version}'; {BUILD}"
+        subprocess.run([sys.executable, "-c", script, "build", tmp_path, "-W"], check=True)
+        return (tmp_path / "runs").read_text("utf-8")
+
+    write("a", "# A")
+    write("b", "# B")
+    assert build(1) == "ab"
+    write("b", "# Edited")
+    assert build(1) == "abb"
+    assert build(2) == "abbab"
+
+
+def test_init_can_leave_out_the_solutions(tmp_path, capsys):
+    for _ in range(2):
+        main(["init", str(tmp_path), "--no-solutions"])
+    assert "differs" not in capsys.readouterr().out
+    for path in (ROOT / "book").glob("*.ipynb"):
+        whole, bare = (nbformat.read(each, 4).cells for each in (path, tmp_path / path.name))
+        kept = ["" if cell.source.startswith("# Solution") else cell.source for cell in whole]
+        assert [cell.source for cell in bare] == kept
+    assert "Solution" in (ROOT / "book/primer.ipynb").read_text("utf-8")
 
 
 def test_init_never_overwrites(tmp_path, capsys):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy import ndimage
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
@@ -83,10 +84,16 @@ def test_each_set_of_stimuli_holds_its_features_still():
         assert still == pytest.approx(still.mean(), rel=0.06)
 
 
-def test_a_belief_network_learns_what_an_untrained_one_lacks():
-    data = numlib.make_dataset("dewind", 200, range(5, 57), 9, side=128)
-    trained, untrained = (belief.train(0, 300, epochs)(data.images) for epochs in (5, 0))
-    assert trained.shape == (200, 400) and trained.std(0).mean() > 3 * untrained.std(0).mean()
+def test_a_boltzmann_machine_finds_two_planted_patterns():
+    draws = torch.Generator().manual_seed(0)
+    kinds = torch.arange(400) % 2
+    data = (0.1 + 0.8 * (torch.arange(40) // 20 == kinds[:, None])).bernoulli(generator=draws)
+    trained, untrained = (belief._layer(data, 0.1, -4.0, epochs, draws)(data) for epochs in (30, 0))
+    gaps = [
+        (x[kinds == 0].mean(0) - x[kinds == 1].mean(0)).abs().max() for x in (trained, untrained)
+    ]
+    assert gaps[0] > 0.5 and gaps[1] < 0.05
+    assert belief.train(0, 40, 1)(np.zeros((3, 128, 128), np.uint8)).shape == (3, 400)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,8 @@ from PIL import Image
 
 import numlib
 from numlib.lab import parameters, report
+from numlib.models import training
+from numlib.models.optimiser import Optimiser
 from numlib.observers import tables as observers
 from numlib.pretrained.plan import LADDER, RUNS
 from numlib.stats import Estimate
@@ -187,8 +189,8 @@ def a_labs_arrays(folder, numbers):
     """Black on white at 256 px, in two conditions."""
     folder.mkdir()
     rows = []
-    for condition, radius in {"small": 1.6, "=large": 2.6}.items():
-        data = numlib.make_dataset("scattered", 4, numbers, side=128, radius=radius)
+    for condition, radius in {"small": 1.4, "=large": 2.1}.items():
+        data = numlib.make_dataset("scattered", 4, numbers, side=64, radius=radius)
         for image, count in zip(data.images, data.counts, strict=True):
             rows.append((f"{len(rows)}.png", count, condition))
             Image.fromarray(255 - 17 * image).resize((256, 256)).save(folder / rows[-1][0])
@@ -206,7 +208,7 @@ def test_a_strip_model_takes_a_labs_arrays_by_condition(run, tmp_path):
 
 
 def test_pictures_that_lost_their_dots_give_no_conclusion(run, tmp_path):
-    given = a_labs_arrays(tmp_path / "lab", [5, 30])
+    given = a_labs_arrays(tmp_path / "lab", [5, 60])
     with pytest.warns(UserWarning, match="side="):
         prose, _, _ = run("your-own-experiment", model="strips", **given)
     assert "No conclusion" in prose[-1] and "nearer to" not in " ".join(prose)
@@ -220,3 +222,46 @@ def test_a_labs_participants_stand_beside_the_meters(run, tmp_path):
     weber = observers.scores("belief").pooled["value"]["weber"]
     assert values["comparison", "your participants", "weber"] == pytest.approx(weber)
     assert re.search(r"your participants \| 0\.\d\d \(.*?\) \| – \| –", " ".join(prose))
+
+
+def test_an_interrupted_run_claims_nothing_and_resumes(monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "SAVE_EVERY", 0)
+    monkeypatch.setattr(report.Report, "show", lambda _, figure, name: plt.close(figure))
+    source, names = (
+        {cell.id.removeprefix("training-"): cell.source for cell in cells("training")},
+        {},
+    )
+    given = {
+        "budget": 24,
+        "samples": 1,
+        "size": "S",
+        "numerosities": [3, 1],
+        "output_dir": tmp_path,
+    }
+
+    def run(*ids):
+        with plt.rc_context():
+            for each in ids:
+                exec(source[each], names)
+                names.update(given if each == "1" else {})
+
+    run("1", "2", "4", "5", "6")
+    unbroken, step, steps = (tmp_path / "model.safetensors").read_bytes(), Optimiser.step, []
+
+    def interrupt_the_fourth(*arguments):
+        steps.append(None)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        step(*arguments)
+
+    monkeypatch.setattr(Optimiser, "step", interrupt_the_fourth)
+    with pytest.raises(KeyboardInterrupt):
+        run("4")
+    for cell in ("5", "6"):
+        with pytest.raises(RuntimeError, match="interrupted"):
+            run(cell)
+    assert (tmp_path / "model.safetensors").read_bytes() == unbroken
+    first = numlib.load_model(tmp_path / "model.safetensors").state_dict()
+    run("4", "5", "6")
+    assert len(steps) == 7 and not list(tmp_path.glob("unfinished*"))  # six, and the one cut off
+    torch.testing.assert_close(names["learner"].state_dict(), first)

@@ -75,3 +75,35 @@ def test_results_are_replaced_when_a_cell_runs_again_and_stay_text(tmp_path):
     report.record("=SUM(A1)", -1.5, "m", stats.Estimate(2, 1, 3, 9))
     rows = pd.read_csv(tmp_path / "results.csv").to_numpy().tolist()
     assert rows == [["'=SUM(A1)", -1.5, "m", 2, 1, 3, 9]]
+
+
+def test_trials_and_vector_figures_are_kept_beside_the_results(tmp_path):
+    report = Report(tmp_path, figure_format="pdf")
+    report.keep({"=a": pd.DataFrame({"n": [-1, 2]}), "b": pd.DataFrame({"n": [3]})})
+    report.show(plt.figure(), "empty")
+    rows = pd.read_csv(tmp_path / "trials.csv").to_numpy().tolist()
+    assert rows == [["'=a", -1], ["'=a", 2], ["b", 3]]
+    assert (tmp_path / "empty.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(ValueError, match="figure_format 'gif'"):
+        Report(tmp_path, figure_format="gif")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ("sead = 7", "Did you mean 'seed'"),
+        ("budgit = 7", "Did you mean 'budget'"),
+        ("budget = 40,000  # more", "write 40_000"),
+        ("compare = 'false'", "write False"),
+    ],
+)
+def test_a_slip_in_a_hand_edit_is_named(edit, message):
+    with pytest.raises(ValueError, match=message):
+        attended.check_edits(edit, "train(budget, compare)", {"budget"})
+
+
+def test_a_sound_edit_passes_and_an_unused_name_only_draws_a_note(capsys):
+    attended.check_edits("budget = 40_000\nsizes = 1, 200\nseed = 1", "f(budget, sizes)", set())
+    assert not capsys.readouterr().err
+    attended.check_edits("mine = 'none'", "", set())
+    assert "uses the parameter 'mine'" in capsys.readouterr().err

@@ -5,15 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
-from IPython.core.getipython import get_ipython
+
+from numlib.lab.attended import attended
 
 Draw = Callable[..., None]
-
-
-def _attended() -> bool:
-    """Whether a person ran this cell. Batch runners tell the kernel not to ask for input."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    return kernel is not None and kernel.get_parent()["content"].get("allow_stdin", False)
 
 
 def interact(**controls: Any) -> Callable[[Draw], Draw]:
@@ -24,7 +19,7 @@ def interact(**controls: Any) -> Callable[[Draw], Draw]:
     """
 
     def decorate(draw: Draw) -> Draw:
-        if _attended():
+        if attended():
             return widgets.interact(draw, **controls)
         panel = widgets.interactive(draw, {"manual": True}, **controls)
         values = (control.get_interact_value() for control in panel.kwargs_widgets)

@@ -17,7 +17,7 @@ from typing import Any
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 INJECTED = "# Parameters\n"  # how papermill begins its cell
 PAPERMILL_NAMES = {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
-INPUTS = {"stimuli", "trials", "words"}  # the chapters' paths whose default, None, shows no type
+INPUTS = {"participants", "stimuli", "trials", "words"}  # paths whose default, None, shows no type
 
 
 def assignments(source: str) -> dict[str, Any]:

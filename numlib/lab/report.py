@@ -3,8 +3,9 @@
 import inspect
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,7 +16,7 @@ from matplotlib.figure import Figure
 
 from numlib import checks
 from numlib.files.storage import write_atomically
-from numlib.lab import parameters
+from numlib.lab import attended, parameters
 from numlib.models.checkpoints import shipped_names
 from numlib.plots import style
 from numlib.stats import Estimate
@@ -36,8 +37,11 @@ def _cell(value: object) -> str:
 class Report:
     """Shows a notebook's results, and keeps them in `folder` if there is one."""
 
-    def __init__(self, folder: Path | None, *, own_model: bool = False) -> None:
-        self.folder, self._own_model = folder, own_model
+    def __init__(
+        self, folder: Path | None, *, own_model: bool = False, figure_format: str = "png"
+    ) -> None:
+        checks.one_of("figure_format", figure_format, ("png", "pdf", "svg"))
+        self.folder, self._own_model, self._format = folder, own_model, figure_format
         self._rows: dict[tuple[str, str, str], tuple] = {}  # a cell run again replaces its rows
         self._write()
 
@@ -68,10 +72,19 @@ class Report:
             self._rows[_cell(experiment), _cell(formerly), _cell(metric)] = tuple(numbers)
         self._write()
 
-    def show(self, figure: Figure, name: str) -> None:
-        """Display a figure, and keep it as `name`.png."""
+    def keep(self, trials: pd.DataFrame | Mapping[Any, pd.DataFrame], name: str = "trials") -> None:
+        """Write a table of trials as `name`.csv. Several are joined, with their `condition`."""
         if self.folder:
-            figure.savefig(self.folder / f"{name}.png")
+            if not isinstance(trials, pd.DataFrame):
+                trials = pd.concat(trials, names=["condition"]).reset_index("condition")
+            safe = trials.map(lambda value: _cell(value) if isinstance(value, str) else value)
+            text = safe.rename(columns=_cell).to_csv(index=False)
+            write_atomically(self.folder / f"{name}.csv", text.encode())
+
+    def show(self, figure: Figure, name: str) -> None:
+        """Display a figure, and keep it as `name`.png, or in the chapter's `figure_format`."""
+        if self.folder:
+            figure.savefig(self.folder / f"{name}.{self._format}")
         display(figure)
         plt.close(figure)
 
@@ -88,11 +101,14 @@ def begin() -> Report:
     """Start a chapter. Call it in the cell that follows the parameters.
 
     It stops at a misspelt or ill-typed papermill parameter, converts those that arrived as text,
-    applies the book's figure style, and returns a report that writes to `output_dir`.
+    applies the book's figure style, and returns a report that writes to `output_dir`. In
+    JupyterLab it also checks hand edits, shows captions and folds solutions.
     """
     cell = sys._getframe(1)
     namespace = cell.f_globals
     parameters.settle(cell)
+    if attended.attended():
+        attended.accompany(namespace.get("In", []))
     checks.whole("Parameter seed", namespace.get("seed", 0), most=2**31 - 1)
     checks.whole("Parameter samples", namespace.get("samples", 1), 1, 100_000)
     _check_device(namespace.get("device", "cpu"))
@@ -100,7 +116,8 @@ def begin() -> Report:
     style.apply()
     folder = namespace.get("output_dir")
     folder = None if folder in (None, "") else Path(str(folder)).expanduser()
-    return Report(folder, own_model=namespace.get("model") not in shipped_names())
+    own, kind = namespace.get("model") not in shipped_names(), namespace.get("figure_format", "png")
+    return Report(folder, own_model=own, figure_format=kind)
 
 
 def label(model: str) -> str:

@@ -1,8 +1,6 @@
 """Run a notebook over a grid of parameters, and gather the results in one table."""
 
-import hashlib
 import itertools
-import json
 import math
 import os
 import re
@@ -16,8 +14,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from numlib import checks, version
+from numlib import checks
 from numlib.lab import chapters, gather, parameters
+from numlib.lab.hashes import hash_file, hash_json, hash_library
 from numlib.lab.job import Job, execute
 from numlib.models import checkpoints
 
@@ -64,12 +63,12 @@ def sweep(
         threads = 1
 
     root, jobs = Path(output_dir).expanduser().resolve(), {}
-    library = _hash_library()
+    library = hash_library()
     for values in _combinations(grid, defaults):
         folder = root / _folder_name(path, values)
         inputs = defaults | values | {"output_dir": None}
         files = [_hash_files(value, root) for value in inputs.values()]
-        fingerprint = _hash([sources, library, files])
+        fingerprint = hash_json([sources, library, files])
         jobs[folder] = Job(path, values, folder, fingerprint, "output_dir" in defaults, threads)
 
     pending, errors = [job for job in jobs.values() if not job.finished()], {}
@@ -150,31 +149,11 @@ def _axis(name: str, values: Any, default: Any) -> list[Any]:
     return [parameters.convert(name, value, default) for value in values]
 
 
-def _hash(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
 def _folder_name(notebook: Path, values: dict[str, Any]) -> str:
     """Readable, safe on any file system, and different for different parameters."""
     words = [notebook.stem, *(f"{name}-{values[name]}" for name in sorted(values))]
     readable = re.sub(r"[^A-Za-z0-9-]+", "_", " ".join(words))[:48]
-    return f"{readable}-{_hash([notebook.name, values])[:10]}"
-
-
-def _hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _hash_library() -> str:
-    """numlib's code, weights and tables, as a fresh kernel will find them on disk."""
-    files = {}
-    for path in chapters.PACKAGE.rglob("*"):
-        name = path.relative_to(chapters.PACKAGE).as_posix()
-        # Not the chapters, caches, or what editors leave behind.
-        if path.is_file() and not re.search(r"^book/|(^|/)(\.|__pycache__/)|[~#]$", name):
-            files[name] = _hash_file(path)
-    return _hash([version.__version__, files])
+    return f"{readable}-{hash_json([notebook.name, values])[:10]}"
 
 
 def _hash_files(value: Any, output_dir: Path) -> Any:
@@ -187,7 +166,7 @@ def _hash_files(value: Any, output_dir: Path) -> Any:
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on text too long for a name
         return None
     if path.is_file():
-        return _hash_file(path)
+        return hash_file(path)
     # A folder of stimuli may be large, so sizes and times stand for content.
     files = [f for f in sorted(path.resolve().rglob("[!.]*")) if f.is_file()]
     if output_dir.is_relative_to(path.resolve()):

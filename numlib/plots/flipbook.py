@@ -28,13 +28,14 @@ const [level, ...odds] = JSON.parse(root.dataset.frames)[i], row = i >> 5, colum
 root.querySelector('.future').setAttribute('d', `M${column} ${row}H32V32H0V${row + 1}H${column}Z`);
 root.querySelector('.cursor').setAttribute('transform', `translate(${column} ${row})`);
 root.querySelectorAll('.bar').forEach((bar, k) => {
-  bar.setAttribute('height', odds[k] / 40);
-  bar.setAttribute('y', 27 - odds[k] / 40);
+  const height = 5 * Math.log10(Math.max(odds[k], 1));
+  bar.setAttribute('height', height);
+  bar.setAttribute('y', 27 - height);
   bar.setAttribute('fill', k === level ? '#E69F00' : '#56B4E9');
 });
 root.querySelector('output').textContent = i + 1;
 root.querySelector('p').textContent =
-  `Row ${row + 1}, column ${column + 1}: level ${level}, with probability ${odds[level] / 10}%.`;
+  `Row ${row + 1}, column ${column + 1}: level ${level}, with probability ${odds[level] / 1000}%.`;
 """
 PLAY = """
 const slider = this.parentNode.querySelector('input');
@@ -50,10 +51,9 @@ this.timer = setInterval(() => {
 """
 
 
-def _picture(rows: Sequence[np.ndarray]) -> str:
-    """A PNG of the images, with clear gaps, as a data URL."""
-    sheet = mosaic(rows)
-    pixels = np.dstack([np.nan_to_num(sheet) * 255 / (LEVELS - 1), 255 * np.isfinite(sheet)])
+def picture(rows: Sequence[np.ndarray]) -> str:
+    """A PNG of the images as a data URL. Its gaps are grey, to show on any background."""
+    pixels = np.nan_to_num(mosaic(rows) * 255 / (LEVELS - 1), nan=160)
     file = io.BytesIO()
     Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG", optimize=True)
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
@@ -67,7 +67,8 @@ def _control(
 <div class="numlib-control tex2jax_ignore mathjax_ignore" data-frames="{e(json.dumps(frames))}">
 <div style="display:flex; gap:1em; align-items:center; margin-bottom:.5em">{button}
 <label style="display:flex; flex:1; flex-wrap:wrap; gap:0 1em; align-items:center; margin:0">
-<span style="min-width:9em">{e(name)} <b><output>{e(label)}</output></b></span>
+<span>{e(name)} <b><output style="display:inline-block; width:5ch; white-space:nowrap"
+>{e(label)}</output></b></span>
 <input type="range" style="flex:1" min="0" max="{len(frames) - 1}" value="{first}"
  aria-label="{e(name)}" autocomplete="off" oninput="{e(script)}"></label></div>
 {view}<p style="margin:.5em 0 0">{e(note)}</p></div>""")
@@ -80,7 +81,7 @@ def flipbook(
     frames = [
         {
             "label": str(label),
-            "picture": _picture([stack[:8]]),
+            "picture": picture([stack[:8]]),
             "note": notes[label] if notes else "",
         }
         for label, stack in images.items()
@@ -98,23 +99,25 @@ def drawing(image: np.ndarray, probabilities: np.ndarray) -> HTML:
     """Replay one sample pixel by pixel, beside the probabilities (1024, 16) it was drawn from."""
     if image.shape != (SIDE, SIDE):
         raise ValueError(f"The player shows images of 32 × 32 pixels, not {image.shape}.")
-    frames = np.column_stack([image.ravel(), np.rint(1000 * probabilities)]).astype(int).tolist()
+    frames = np.column_stack([image.ravel(), np.rint(1e5 * probabilities)]).astype(int).tolist()
+    # Five powers of ten, since a dot begins with a chance of about one in a thousand.
+    heights = 5 * np.log10(np.maximum(frames[-1][1:], 1))
     bars = "".join(
-        f'<rect class="bar" x="{38 + 2 * k}" width="1.6" y="{27 - odds / 40}" height="{odds / 40}" '
-        'fill="#56B4E9"/>'
-        for k, odds in enumerate(frames[-1][1:])
+        f'<rect class="bar" x="{38 + 2 * k}" width="1.6" y="{27 - height:.2f}" '
+        f'height="{height:.2f}" fill="#56B4E9"/>'
+        for k, height in enumerate(heights)
     )
     ticks = "".join(f'<text x="{38.8 + 2 * k}" y="29">{k}</text>' for k in range(0, LEVELS, 3))
+    for power in range(5):
+        ticks += f'<text x="37" y="{2.5 + 5 * power}" text-anchor="end">{100 / 10**power:g}%</text>'
     view = f"""<svg viewBox="0 0 71 32" style="width:100%; max-width:640px" role="img"
  aria-label="An image being drawn, and the probability of each grey level for the next pixel"
  font-size="1.5" text-anchor="middle" fill="currentColor">
-<image href="{_picture([image[None]])}" width="{SIDE}" height="{SIDE}"
+<image href="{picture([image[None]])}" width="{SIDE}" height="{SIDE}"
  style="image-rendering:pixelated"/><path class="future" d="" fill="#8a8f98"/>
 <rect class="cursor" width="1" height="1" fill="#E69F00" transform="translate(31 31)"/>
 <path d="M37.5 2V27H70" fill="none" stroke="currentColor" stroke-width=".1"/>{bars}{ticks}
-<text x="36.3" y="2.6">1</text><text x="36.3" y="27.4">0</text>
-<text transform="translate(35.6 14.5) rotate(-90)">probability</text>
-<text x="54" y="31.4">grey level of the next pixel</text></svg>"""
+<text x="54" y="31.4">the chance of each grey level for the next pixel</text></svg>"""
     button = (
         f'<button type="button" style="min-width:4.5em" onclick="{html.escape(PLAY)}">Play</button>'
     )

@@ -25,9 +25,11 @@ CUE_NAMES = {"cosine": "cosine", "dot": "dot product", "proportion": "true propo
 # A measure and its network share a colour and a marker in every chart.
 _LOOKS = {"cosine": 0, "nn-cos": 0, "dot product": 1, "nn-dot": 1, "lin": 2}
 _PUBLISHED: dict[str, Any] = {
-    "marker": "x",
+    "marker": "D",
+    "markerfacecolor": "white",
+    "markersize": 4,
     "linestyle": "none",
-    "markeredgewidth": 1.2,
+    "markeredgewidth": 1,
     "color": style.PUBLISHED,
     "zorder": 3,
     "label": "published",

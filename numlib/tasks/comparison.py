@@ -40,7 +40,7 @@ def _pairs(pairs: Pairs | None, numbers: list[int], side: int) -> np.ndarray:
     return whole
 
 
-def _trials(pairs: np.ndarray, trials: int, seed: int, subjects: int, uses: int) -> pd.DataFrame:
+def deal(pairs: np.ndarray, trials: int, seed: int, subjects: int, uses: int) -> pd.DataFrame:
     """Each trial's subject, numbers and images. An image keeps its number and its subject."""
     trials, rng = checks.whole("trials", trials, 1, MOST), np.random.default_rng(checks.seed(seed))
     both_ways = rng.permutation(np.vstack([pairs, pairs[:, ::-1]]))
@@ -55,7 +55,7 @@ def _trials(pairs: np.ndarray, trials: int, seed: int, subjects: int, uses: int)
     return pd.DataFrame(np.c_[subject, numbers, image.to_numpy().reshape(-1, 2)], columns=columns)
 
 
-def _arrays(table: pd.DataFrame, side: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def arrays(table: pd.DataFrame, side: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """The centres and radii of each image that a table of trials names."""
     counts = np.zeros(table[["image1", "image2"]].max(axis=None) + 1, int)
     counts[table["image1"]], counts[table["image2"]] = table["n1"], table["n2"]
@@ -65,21 +65,21 @@ def _arrays(table: pd.DataFrame, side: int, seed: int) -> list[tuple[np.ndarray,
     return [found[image] for image in range(len(counts))]
 
 
-def _features(image: np.ndarray) -> tuple[float, float]:
+def features(image: np.ndarray) -> tuple[float, float]:
     return round(image.sum() / (LEVELS - 1), 1), round(extent(image)["hull"], 1)
 
 
-def _measured(table: pd.DataFrame, features: list[tuple[float, float]]) -> pd.DataFrame:
-    columns = {"area": np.array(features)[:, 0], "hull": np.array(features)[:, 1]}
+def _measured(table: pd.DataFrame, found: list[tuple[float, float]]) -> pd.DataFrame:
+    columns = {"area": np.array(found)[:, 0], "hull": np.array(found)[:, 1]}
     each = {f"{k}{i}": v[table[f"image{i}"]] for k, v in columns.items() for i in (1, 2)}
     return table.assign(**each)
 
 
 def design(pairs: np.ndarray, trials: int, seed: int, side: int) -> tuple[pd.DataFrame, np.ndarray]:
     """The trials of `compare` before anyone has chosen, and their images."""
-    table = _trials(pairs, trials, seed, SUBJECTS, USES)
-    images = np.concatenate([draw_dots(*each, side) for each in _arrays(table, side, seed)])
-    return _measured(table, list(map(_features, images))), images
+    table = deal(pairs, trials, seed, SUBJECTS, USES)
+    images = np.concatenate([draw_dots(*each, side) for each in arrays(table, side, seed)])
+    return _measured(table, list(map(features, images))), images
 
 
 def choose(table: pd.DataFrame, seen: np.ndarray, seed: int) -> pd.DataFrame:
@@ -143,7 +143,7 @@ def save_comparison(
         raise FileExistsError(f"{folder} is already in use. Name a new or empty folder.")
     side, numbers = reach(None, None)
     trials = checks.whole("trials", trials, 1, 5_000)
-    table = _trials(_pairs(pairs, numbers, side), trials, seed, subjects=1, uses=1)
+    table = deal(_pairs(pairs, numbers, side), trials, seed, subjects=1, uses=1)
     # Named by trial, so that a file's name does not give its number away.
     names = {
         image: f"{trial:04}-{i}.png"
@@ -152,10 +152,10 @@ def save_comparison(
     }
     (folder / "pictures").mkdir(parents=True)
     labels, zoom = [], pixels / side
-    for number, (centres, radii) in enumerate(_arrays(table, side, seed)):
+    for number, (centres, radii) in enumerate(arrays(table, side, seed)):
         image = draw_dots(zoom * centres, zoom * radii, pixels)[0]
         Image.fromarray(17 * image).save(folder / "pictures" / names[number])
-        labels.append((names[number], radii.size, *_features(image)))
+        labels.append((names[number], radii.size, *features(image)))
     listed = pd.DataFrame(labels, columns=["file", "count", "area", "hull"])
     listed.sort_values("file").to_csv(folder / "pictures" / "labels.csv", index=False)
     table = _measured(table, [row[2:] for row in labels]).assign(subject="", choice="")

@@ -1,14 +1,11 @@
-"""Drive the built book in Chromium. Run `make book` first, then `make pages`."""
+"""Drive the built book in Chromium."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 BOOK = Path(__file__).parents[2] / "book"
-HTML = BOOK / "_build" / "html"
 SOURCES = [*BOOK.glob("*.ipynb"), *BOOK.glob("*.md"), *BOOK.glob("manual/*.md")]
 PAGES = sorted(path.relative_to(BOOK).with_suffix("").as_posix() for path in SOURCES)
 FIGURES = {
@@ -21,38 +18,6 @@ FIGURES = {
     "pca": ["boccato-fig-5", "boccato-fig-6", "boccato-fig-a8"],
     "quantifiers": [f"pezzelle-fig-{n}" for n in "1234"] + [f"pezzelle-table-{n}" for n in "123"],
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert (HTML / "index.html").exists(), "Build the book first: make book"
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, "Put Chromium on the PATH, or name it in the CHROMIUM variable."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page on a phone's screen. An outside request or a script error fails the test."""
-    context, faults = browser.new_context(viewport={"width": 375, "height": 700}), []
-
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    def open_page(name, theme="light"):
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.emulate_media(color_scheme=theme)
-        page.goto((HTML / f"{name}.html").as_uri())
-        return page
-
-    context.route(lambda url: not url.startswith(("file:", "data:")), refuse)
-    yield open_page
-    context.close()
-    assert not faults
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -73,9 +38,7 @@ def test_the_equations_are_typeset(visit):
     expect(visit("transformer").locator("mjx-container[display]")).to_have_count(5)
 
 
-@pytest.mark.parametrize(
-    "name", ["index", "generation", "interpolation", "extrapolation", "exact-counting"]
-)
+@pytest.mark.parametrize("name", ["generation", "interpolation", "extrapolation", "exact-counting"])
 def test_a_slider_changes_the_samples(name, visit):
     control, seen = visit(name).locator(".numlib-control"), []
     for key in ("Home", "ArrowRight", "End"):
@@ -94,7 +57,7 @@ def test_an_image_is_drawn_pixel_by_pixel(visit):
     heights = control.locator(".bar").evaluate_all(
         "all => all.map(bar => bar.height.baseVal.value)"
     )
-    assert sum(heights) == pytest.approx(25, abs=0.3)
+    assert sum(10 ** (height / 5 - 5) for height in heights) == pytest.approx(1, abs=0.001)
     control.get_by_role("button", name="Play").click()
     expect(control.locator("output")).not_to_have_text("41")
 
@@ -103,3 +66,57 @@ def test_the_dark_theme_leaves_figures_undimmed(visit):
     page = visit("generation", "dark")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     expect(page.locator("#boccato-fig-3 img")).to_have_css("filter", "none")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "index",
+        "transformer",
+        "generation",
+        "interpolation",
+        "extrapolation",
+        "exact-counting",
+        "objects-or-ink",
+    ],
+)
+def test_no_slider_moves_under_the_hand(name, visit):
+    page = visit(name)
+    expect(page.locator(".numlib-live script")).to_have_count(0, timeout=30_000)
+    sliders = page.locator("article input[type=range]").all()
+    assert sliders
+    for slider in sliders:
+        boxes = set()
+        for key in ["Home", *["ArrowRight"] * 7, "End"]:
+            slider.press(key)
+            boxes.add((slider.bounding_box()["x"], slider.bounding_box()["width"]))
+        assert len(boxes) == 1
+
+
+def test_the_gallery_shows_every_figure_and_leads_to_it(visit):
+    page = visit("gallery")
+    targets = page.locator("article li a").evaluate_all("all => all.map(a => a.hash.slice(1))")
+    assert set(targets) == {
+        *(name for names in FIGURES.values() for name in names),
+        "boccato-fig-4-right",
+    }
+    expect(page.locator("article li a img")).to_have_count(sum("fig" in name for name in targets))
+    page.get_by_role("link", name="Figure A2").click()
+    expect(page.locator("#boccato-fig-a2")).to_be_in_viewport()
+
+
+def test_a_tap_opens_a_figure_large(visit):
+    page = visit("pca")
+    page.locator("#boccato-fig-5 img").tap()
+    assert page.locator("dialog.numlib-large img").bounding_box()["width"] >= 900
+    page.get_by_role("button", name="Close", exact=True).tap()
+    expect(page.locator("dialog.numlib-large")).to_have_count(0)
+
+
+def test_a_wide_table_keeps_its_row_labels(visit):
+    table = visit("quantifiers").locator("#pezzelle-table-2 table")
+    labels, cell = table.locator("tbody tr").first.locator("th"), table.locator("tbody td").last
+    cell.scroll_into_view_if_needed()
+    assert cell.bounding_box()["x"] + cell.bounding_box()["width"] <= 375
+    word, whose = (label.bounding_box() for label in labels.all())
+    assert 0 <= word["x"] <= whose["x"] - word["width"] + 2

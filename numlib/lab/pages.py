@@ -1,0 +1,30 @@
+"""A Sphinx extension for the book: rerun chapters when numlib changes, and fill the gallery."""
+
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from numlib.lab.hashes import hash_library
+
+GALLERY = "gallery"
+
+
+def _fill_gallery(app: Sphinx, page: nodes.document, name: str) -> None:
+    """Put each figure's picture into the link to it."""
+    if name != GALLERY:
+        return
+    labels = app.env.domaindata["std"]["labels"]
+    for link in list(page.findall(nodes.reference)):
+        target = link.get("refuri", "").partition("#")[2]
+        if target in labels:
+            figure = app.env.get_doctree(labels[target][0]).ids[target]
+            link.extend(picture.deepcopy() for picture in figure.findall(nodes.image))
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    # Sphinx reads every page again, and so runs every chapter, when this value changes.
+    app.add_config_value("numlib_hash", hash_library(), "env")
+    app.connect("env-updated", lambda _, env: [GALLERY] * (GALLERY in env.found_docs))
+    app.connect("doctree-resolved", _fill_gallery)
+    return {"parallel_read_safe": True}
