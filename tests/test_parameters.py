@@ -2,12 +2,13 @@ import json
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
 import pytest
 
 from numlib import stats
-from numlib.lab import parameters
+from numlib.lab import attended, parameters
 from numlib.lab.report import Report
 
 

@@ -10,7 +10,8 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
 from numlib import checks
-from numlib.stimuli.layouts import radius_of
+from numlib.stimuli.datasets import draw_dots
+from numlib.stimuli.layouts import RADIUS, radius_of
 
 # An image becomes a landscape: a pixel's height is its distance from the dark, averaged over
 # three meanings of "dark". Two touching dots are two hills with a pass between them.
@@ -92,8 +93,27 @@ def _features(image: np.ndarray, summits: np.ndarray, count: int) -> dict[str, f
     features["ink"] = image.sum() / (checks.LEVELS - 1)
     if count:
         features |= {"dot_size": area / count, "radius": float(radius_of(area / count))}
-    if count > 1:  # each pixel belongs to the nearest summit
-        nearest = ndimage.distance_transform_edt(summits == 0, None, False, return_indices=True)
-        centres = ndimage.center_of_mass(image, summits[tuple(nearest)], range(1, count + 1))
-        features["spacing"] = pdist(centres).min()
+    if count > 1:
+        features["spacing"] = pdist(_centres(image, summits, count)).min()
     return features
+
+
+def _centres(image: np.ndarray, summits: np.ndarray, count: int) -> np.ndarray:
+    """Each item's centre of mass (count, 2). A pixel belongs to the nearest summit."""
+    nearest = ndimage.distance_transform_edt(summits == 0, None, False, return_indices=True)
+    return np.array(ndimage.center_of_mass(image, summits[tuple(nearest)], range(1, count + 1)))
+
+
+def likeness(images: ArrayLike) -> np.ndarray:
+    """How well formed the dots are: each image's overlap with true Uniform Dots at its objects.
+
+    It is the ink that the two share over the ink of either, from 0 to 1, and 0 with no object.
+    """
+    images = checks.images(images)
+    overlaps = np.zeros(len(images))
+    for i, (image, (summits, count)) in enumerate(zip(images, _labelled(images), strict=True)):
+        if count:
+            centres = _centres(image, summits, count)[None] + 0.5
+            true = draw_dots(centres, np.full((1, count), RADIUS), len(image))[0]
+            overlaps[i] = np.minimum(image, true).sum() / np.maximum(image, true).sum()
+    return overlaps

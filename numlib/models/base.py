@@ -27,6 +27,8 @@ class Model(nn.Module):
 
     mark: ClassVar[dict[str, Any]] = {}  # tells this class from its parents in a file
     recipe = Recipe()  # what `train` calls "fast"
+    momentum = 0.9  # Adam's first decay rate; Muon's is halfway from it to one
+    has_likelihood = True  # without one it can be trained and asked, and no more
     side = checks.SIDE  # of its images
     starts: nn.Parameter  # (numerosities, d)
 
@@ -48,6 +50,10 @@ class Model(nn.Module):
     def engine(self) -> Engine:
         """What computes this model's logits, loss and samples, for the length of one job."""
         return Engine(self)
+
+    def answers(self, images: Tensor, starts: Tensor) -> Tensor:
+        """What `forward` makes of these images, by which to tell one function from another."""
+        return Engine(self).logits(images, starts).cpu().float().log_softmax(-1)
 
     def extra_loss(self, images: Tensor, starts: Tensor) -> Tensor | float:
         """What training adds to the loss on the pixels."""
@@ -110,11 +116,16 @@ class Model(nn.Module):
         self.starts = nn.Parameter(torch.stack(rows), self.starts.requires_grad)
 
 
-def check(model: object) -> None:
+def check(model: object, likelihood: bool = False) -> None:
     if not isinstance(model, Model):
         named = isinstance(model, str | os.PathLike)
         hint = f" Load it first, with numlib.load_model({str(model)!r})." if named else ""
         raise TypeError(
             f"model must be one of numlib's, such as a numlib.PixelTransformer, not "
             f"{type(model).__name__}.{hint}"
+        )
+    if likelihood and not model.has_likelihood:
+        raise TypeError(
+            f"A {type(model).__name__} draws a whole image at once, and gives its pixels no "
+            "probabilities. So it has no validation loss, and cannot read or finish an image."
         )

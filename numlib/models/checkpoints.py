@@ -14,13 +14,15 @@ from torch import Tensor
 from numlib.files.storage import PRETRAINED, FilePath, read, write
 from numlib.models import base, edits
 from numlib.models.base import Model
-from numlib.models.engine import Engine, mode
+from numlib.models.engine import mode
+from numlib.models.painters import GAN, VAE, Diffusion
 from numlib.models.strips import StripTransformer
 from numlib.models.tally import TallyTransformer
 from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import make_dataset
 
-KINDS = (StripTransformer, TallyTransformer, PixelTransformer)  # the first whose mark a file bears
+# A file holds the first of these whose mark it bears.
+KINDS = (VAE, GAN, Diffusion, StripTransformer, TallyTransformer, PixelTransformer)
 ROUNDING = 5e-3  # in log-probability, between devices
 TRAINING = "training/"  # begins the names of tensors that only a resumed run needs
 
@@ -42,13 +44,12 @@ def describe(model: Model) -> dict[str, Any]:
 
 
 def _answers(model: Model, starts: int = 1) -> Tensor:
-    """The model's log-probabilities for one image of dots, after each of its first `starts`."""
+    """The model's answers to one image of dots, after each of its first `starts`."""
     vectors = model.starts[:starts].detach()
     trial = make_dataset(size=1, numerosities=[5], side=model.side)
     image = torch.tensor(trial.images, device=vectors.device)
     with mode(model, training=False):
-        logits = Engine(model).logits(image.repeat(len(vectors), 1, 1), vectors)
-    return logits.cpu().float().log_softmax(-1)
+        return model.answers(image.repeat(len(vectors), 1, 1), vectors)
 
 
 def check_rebuildable(model: Model, advice: str = "Keep") -> None:

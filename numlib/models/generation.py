@@ -49,7 +49,7 @@ def complete(model: Model, start: int | Tensor, tops: ArrayLike, seed: int = 0) 
     Returns:
         The finished images, uint8 (N, side, side).
     """
-    base.check(model)
+    base.check(model, likelihood=True)
     if isinstance(tops, Dataset):
         raise TypeError("tops must be the first rows of images, such as data.images[:, :16].")
     tops, side = np.asarray(tops), model.side

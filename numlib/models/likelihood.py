@@ -22,7 +22,7 @@ BATCH = 32_768  # pixels
 
 def _logits(model: Model, data: Dataset) -> Iterator[tuple[Tensor, Tensor]]:
     """Batches of logits (batch, pixels, 16) and the levels that they predict (batch, pixels)."""
-    base.check(model)
+    base.check(model, likelihood=True)
     checks.instance("data", data, Dataset)
     model.check_side(data.images)
     rows, engine, batch = model.rows(data.counts), model.engine(), BATCH // model.side**2
@@ -56,7 +56,7 @@ def posterior(model: Model, images: ArrayLike) -> pd.DataFrame:
         One row for each of the images (N, side, side), and one column for each of the model's
         numerosities. `.idxmax(axis=1)` gives the likeliest.
     """
-    base.check(model)
+    base.check(model, likelihood=True)
     images = checks.images(images)
     if not len(images):
         raise ValueError("There must be at least one image to read.")

@@ -29,7 +29,7 @@ class Optimiser:
     """
 
     def __init__(self, model: Model, recipe: Recipe) -> None:
-        self.recipe = recipe
+        self.recipe, self.forget = recipe, round((1 - model.momentum) / 2, 9)
         self.stacks: dict[str, list[Tensor]] = defaultdict(list)  # the same matrix of each layer
         self.kinds: dict[str, Group] = {}
         groups: dict[float, list[Tensor]] = defaultdict(list)
@@ -50,7 +50,7 @@ class Optimiser:
         }
         self.adam = torch.optim.Adam(
             [{"params": group, "peak": rate} for rate, group in (groups or {0.0: []}).items()],
-            betas=(0.9, recipe.beta2),
+            betas=(model.momentum, recipe.beta2),
             fused=True,
         )
 
@@ -62,7 +62,10 @@ class Optimiser:
         for name, stack in self.stacks.items():
             rate = (self.recipe.matrix_rate or 0) * pace * self.kinds[name].boost
             gradient = torch.stack([0 * w if w.grad is None else w.grad for w in stack])
-            update = gradient.lerp(self.momenta[name].lerp_(gradient, 0.05), 0.95)  # Nesterov
+            momentum = self.momenta[name].lerp_(gradient, self.forget)
+            # A dead unit's momentum would decay to subnormal numbers, which are ten times slower.
+            momentum.masked_fill_(momentum.abs() < 1e-12, 0)
+            update = gradient.lerp(momentum, 1 - self.forget)  # Nesterov
             update = update.unflatten(1, (self.kinds[name].parts, -1)).flatten(0, 1)
             changes = orthogonalise(update).reshape(gradient.shape)
             for weight, change in zip(stack, changes, strict=True):

@@ -67,7 +67,7 @@ def train(
         FloatingPointError: the run diverged. The model and the checkpoint keep the last good
             weights.
     """
-    base.check(model)
+    base.check(model, likelihood=validation is not None)
     checks.instance("data", data, Dataset)
     model.check_side(data.images)
     model.rows(np.unique(data.counts))

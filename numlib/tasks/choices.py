@@ -129,7 +129,7 @@ def score_comparison(
 
     The weights are those of DeWind et al. (2015): a probit of choosing the first array, on the
     log₂ ratios of the two arrays' number, size (area² / n) and spacing (hull² / n). `side` is its
-    constant. `weber` is the w of the linear model, P(correct) = Φ(|n1 − n2| / (w √(n1² + n2²))),
+    constant. `weber` is the w of the linear model, P(correct) = Φ(abs(n1 − n2) / (w √(n1² + n2²))),
     with no lapses. One warning reports rows that are left out, and what the fit cannot tell.
 
     Args:
