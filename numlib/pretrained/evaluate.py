@@ -12,6 +12,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from numlib import stats
+from numlib.counters.blobs import likeness
 from numlib.files.storage import digest, write_atomically
 from numlib.models import components
 from numlib.models.base import Model
@@ -78,6 +79,8 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         sizes = {"trained": 64}
     elif run in plan.OWED:
         sizes = {"trained": 128, "beyond": 64}
+    elif run in plan.RIVALS:
+        sizes = {"trained": 128}
     elif run in plan.RUNGS:
         sizes = {
             "trained": 48,
@@ -122,6 +125,8 @@ def tabulate_samples(run: Run, folder: Path) -> None:
             scores = experiments.score(finished, asked, images).drop(columns="asked")
             if run.kind == "mixed":
                 scores["squares"] = experiments.count_squares(images)
+            if run in plan.RIVALS:
+                scores["likeness"] = np.rint(100 * likeness(images)).astype(int)
             row = {"weights": digest(model.state_dict()), "images": seen, "experiment": experiment}
             row |= {"asked": f"{asked:g}", "seed": seed}
             rows.append(row | {name: " ".join(map(str, scores[name])) for name in scores})
@@ -136,9 +141,9 @@ def tabulate_losses(run: Run, folder: Path) -> None:
     write_table(pd.DataFrame([row]), "losses", run)
 
 
-def tabulate_interventions(run: Run) -> None:
-    """From the run's shipped weights. Every model has one seed here, and so gets the same tops."""
-    model = load_model(run.name)
+def tabulate_interventions(run: Run, folder: Path) -> None:
+    """Every model has one seed here, and so gets the same tops."""
+    model = load_model(folder / "final.safetensors")
     table = intervene(model, ASKED, TOPS, FIRST_SEED).table.astype({"added": str})
     rows = table.groupby(["dots", "ink"], as_index=False).agg(" ".join)
     source = {"weights": digest(model.state_dict()), "asked": ASKED, "seed": FIRST_SEED}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from numlib.models.base import Model
+from numlib.models.painters import GAN, VAE, Diffusion, Painter
 from numlib.models.recipes import RECIPES, Recipe
 from numlib.models.strips import StripTransformer
 from numlib.models.tally import TallyTransformer
@@ -31,6 +32,7 @@ class Run:
     ship: bool = True  # otherwise only its log and its table ship
     side: int = 32
     strips: dict[str, Any] | None = None  # a StripTransformer's keywords, if it is one
+    painter: type[Painter] | None = None  # its kind, if it draws a whole image at once
     skew: float = 0  # it meets n in proportion to 1 / n ** skew
 
     def data(self, split: str) -> Dataset:
@@ -47,6 +49,8 @@ class Run:
         return make_dataset(self.kind, size, self.numerosities, seed, split, side=self.side)
 
     def untrained(self) -> Model:
+        if self.painter:
+            return self.painter(self.numerosities, self.seed)
         if self.strips is not None:
             return StripTransformer(self.side, self.numerosities, seed=self.seed, **self.strips)
         kind = TallyTransformer if self.tally else PixelTransformer
@@ -68,6 +72,20 @@ PAPER = Run("uniform-paper", 35 * 16_000, recipe=RECIPES["paper"], init="random"
 AUTHORS = replace(
     PAPER, name="uniform-authors", budget=34 * 16_000, init="copied", dropout=0.1, last_norm=True
 )
+RATES = {  # the paper's search, cut to its first 150 steps
+    rate: seeds(
+        replace(
+            AUTHORS,
+            name=f"rate-{rate}",
+            budget=2_400,
+            images=2_400,
+            recipe=replace(AUTHORS.recipe, rate=rate, position_rate=rate, start_rate=rate),
+            monitored=128,
+            ship=False,
+        )
+    )
+    for rate in (0.03, 0.01, 0.003, 0.001)
+}
 ODD = seeds(Run("odd", 24_000, numerosities=(1, 3, 5, 7)), (1, 2, 3, 4))
 # These choose the budget of up-to-5, so their seed is not one that is reported.
 BUDGETS = [
@@ -104,7 +122,33 @@ COUNTING = [
 STRIP = StripTransformer.recipe
 QUICK = seeds(Run("strips-16000", SHORT, recipe=STRIP, strips={}, ship=False), (1, 2, 3, 4))
 SKEWED = seeds(replace(QUICK[0], name="strips-skewed", skew=2), (1, 2, 3, 4))
-STRIPS = Run("strips", 256_000, images=128_000, recipe=STRIP, strips={})
+# Over a long run, the default rates kill many of the small network's units.
+PATIENT = replace(
+    STRIP, batch=24, rate=0.003, position_rate=0.005, start_rate=0.005, matrix_rate=0.008, onset=15
+)
+STRIPS = Run("strips", 256_000, images=128_000, recipe=PATIENT, strips={})
+
+
+def rival(name: str, budget: int, painter: type[Painter] | None = None) -> list[Run]:
+    """Three seeds, of which the first ships. Its budget is what four core-minutes allowed."""
+    run = Run(name, budget, images=64_000, recipe=PATIENT, painter=painter)
+    if painter:
+        run = replace(run, recipe=painter.recipe)
+    else:
+        run = replace(run, strips={"memory": name.removeprefix("memory-")})
+    return [replace(each, ship=each == run) for each in seeds(run)]
+
+
+ARCHITECTURES = {
+    "attention": rival("memory-attention", 102_000),
+    "recurrent": rival("memory-recurrent", 90_000),
+    "sum": rival("memory-sum", 107_000),
+    "no memory": rival("memory-none", 112_000),
+    "VAE": rival("vae", 220_000, VAE),
+    "GAN": rival("gan", 148_000, GAN),
+    "diffusion": rival("diffusion", 228_000, Diffusion),
+}
+RIVALS = [run for runs in ARCHITECTURES.values() for run in runs]
 
 
 def scenes(name: str, budget: int, side: int, most: int, **strips: Any) -> Run:
@@ -131,5 +175,5 @@ LADDER = {  # each rung builds in one more thing
 RUNGS = [run for runs in LADDER.values() for run in runs]
 
 GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING, [PAPER, AUTHORS]]
-GROUPS += [QUICK, SKEWED, [STRIPS], LARGER, [LARGEST], OWED, RUNGS]
+GROUPS += [QUICK, SKEWED, [STRIPS], LARGER, [LARGEST], OWED, RUNGS, RIVALS, *RATES.values()]
 RUNS = {run.name: run for group in GROUPS for run in group}

@@ -7,7 +7,7 @@ from numlib.files.storage import PRETRAINED, write
 from numlib.models.checkpoints import save_model
 from numlib.models.training import train
 from numlib.pretrained import evaluate
-from numlib.pretrained.plan import COMPARED, RUNS, Run
+from numlib.pretrained.plan import COMPARED, RIVALS, RUNS, Run
 from numlib.stimuli.datasets import make_dataset
 
 COUNTER = "counter"
@@ -21,7 +21,7 @@ def train_run(run: Run, work: Path) -> None:
         run.budget,
         run.seed,
         recipe=run.recipe,
-        validation=run.data("validation")[: run.monitored],
+        validation=run.data("validation")[: run.monitored] if model.has_likelihood else None,
         checkpoint=folder / "state.safetensors",
         watch=lambda model, images: save_model(model, folder / f"{images}.safetensors"),
     )
@@ -45,7 +45,9 @@ def remake(name: str, work: Path) -> None:
     if run.images >= 10_000:  # smaller sets serve Figure A2, which needs their logs alone
         evaluate.tabulate_samples(run, work / name)
         full_range = len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform")
-        if full_range and run not in COMPARED:
+        if not full_range or run.painter:
+            return
+        if run not in COMPARED:
             evaluate.tabulate_losses(run, work / name)
-        if full_range and run.ship and run.size == "M":
-            evaluate.tabulate_interventions(run)
+        if (run.ship or run in RIVALS) and run.size == "M":
+            evaluate.tabulate_interventions(run, work / name)

@@ -9,7 +9,7 @@ from numlib.pretrained.plan import RUNS
 from numlib.stats import Estimate
 
 # A row of a samples table is one condition. These cells hold a number for each of its samples.
-PER_SAMPLE = ["generated", "objects", "ink", "squares"]
+PER_SAMPLE = ["generated", "objects", "ink", "squares", "likeness"]
 
 
 def path(folder: str, name: str) -> Path:

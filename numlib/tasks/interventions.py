@@ -39,7 +39,7 @@ def intervene(model: Model, asked: int = 6, samples: int = 32, seed: int = 0) ->
     The images are keyed by (dots, ink). The table's `added` counts the objects drawn below.
     """
     samples = checks.whole("samples", samples, 1, checks.MAX_IMAGES)
-    base.check(model)
+    base.check(model, likelihood=True)
     if model.side != SIDE:
         raise ValueError(f"The tops are of 32 px, and this model draws images of {model.side}.")
     images, tables = {}, []
