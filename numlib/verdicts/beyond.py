@@ -9,7 +9,7 @@ from numlib.pretrained import plan, tables
 from numlib.tasks import children, give_n
 from numlib.tasks.experiments import exact
 from numlib.tasks.interventions import effects
-from numlib.verdicts import people, published, rules, scenes
+from numlib.verdicts import people, published, rivals, rules, scenes
 from numlib.verdicts.claims import Claims, Finding
 from numlib.verdicts.verdict import WRITTEN_LATE, Verdict
 
@@ -107,4 +107,5 @@ def counts_beyond(run: str) -> Finding:
 
 def judge(seed: int = 0) -> list[Verdict]:
     """Every rule reads shipped tables or weights, so `seed` changes nothing."""
-    return CLAIMS.judge({}) + scenes.CLAIMS.judge({}) + people.CLAIMS.judge({})
+    groups = CLAIMS, scenes.CLAIMS, rivals.CLAIMS, people.CLAIMS
+    return [verdict for claims in groups for verdict in claims.judge({})]

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import ttest_ind
 
 from numlib import stats
 from numlib.counters import count_area, count_resnet
@@ -19,7 +18,7 @@ from numlib.pretrained import plan, tables
 from numlib.pretrained.tables import samples
 from numlib.stimuli.datasets import make_dataset
 from numlib.tasks.experiments import exact
-from numlib.verdicts import published, rules
+from numlib.verdicts import published, rivals, rules
 from numlib.verdicts.claims import Claims, Finding, Seeds
 from numlib.verdicts.rules import above, at_least, gives, theirs
 from numlib.verdicts.verdict import WRITTEN_LATE, Verdict
@@ -146,13 +145,7 @@ def draws_non_uniform(run: str) -> Finding:
 def non_uniform_is_harder(*sides: list[str]) -> Finding:
     uniform, varied = (Seeds(exact(samples(run).query("asked > 4")) for run in runs)
                        for runs in sides)
-    gap, low, high = 100 * (uniform.value - varied.value), np.nan, np.nan
-    if min(map(len, sides)) > 1:
-        test = ttest_ind(uniform.values, varied.values, equal_var=False)
-        low, high = 100 * np.array(test.confidence_interval())
-    number = gap if np.isnan(low) else stats.Estimate(gap, low, high, len(uniform + varied))
-    detail = f"{uniform:.1%} against {varied:.1%}"
-    return Finding("{:+.1f} points", detail, low > 0, False, (number,))
+    return rules.ahead(uniform, varied)
 
 
 @claim("non-uniform", "With Non-Uniform Dots, it sometimes misses by up to three items.",
@@ -317,13 +310,34 @@ def enough_images(*sides: list[str]) -> Finding:
     excess = few.value / all_.value - 1
     detail = f"{few:.4f} against {all_:.4f}, on the same 128 images"
     return Finding("{:+.1%} in loss", detail, excess <= 0.05, False, (excess,))
+
+
+@claim("uniform", "It is more precise than VAEs and GANs.",
+       f"Its share exact by objects, less that of the better of the two. {rivals.BY_SEEDS}",
+       "Paper: by eye, against other studies' pictures.", against=("vae", "gan"),
+       evidence="architectures#rivals",
+       note="Ours are told the number, and had a fraction of the Transformer's training time.",
+       hindsight="Written after the Transformer's counts and the others' pilot runs were seen.")
+def beats_other_models(*sides: list[str]) -> Finding:
+    return rivals.leads(rivals.exactness, *sides)
+
+
+@claim("rate-0.003", "0.003 is the best of four learning rates.",
+       "Its mean validation loss is the lowest of the four; partly, within 5% of the lowest.",
+       "Paper: the result of a search, with no values.",
+       against=("rate-0.03", "rate-0.01", "rate-0.001"), evidence="architectures#learning-rates",
+       note=f"The authors' model and recipe, but only its first {plan.RATES[0.003][0].budget:,} "
+       "images. A whole run may rank them otherwise.")
+def learning_rate(*sides: list[str]) -> Finding:
+    chosen, *others = (Seeds(tables.log(run)["validation_loss"].iloc[-1] for run in runs)
+                       for runs in sides)
+    best = min(others, key=lambda seeds: seeds.value)
+    excess = chosen.value / best.value - 1
+    detail = f"{chosen:.3f} against {best:.3f} for the best other rate"
+    return Finding("{:+.1%} in loss", detail, excess < 0, excess <= 0.05, (excess,))
 # fmt: on
 
 
-UNTESTED = {
-    "beats-other-models": ("It is more precise than VAEs and GANs.", "We train neither."),
-    "learning-rate": ("0.003 is the best of four learning rates.", "We ran no such search."),
-}
 NOT_THEIR_MODEL = (
     "This is no failure of the authors' model. The run follows the paper's text, and lacks four "
     "settings of the code that gave the published loss. The departures list them."
@@ -339,7 +353,7 @@ _REDRAWN = {
 
 
 def judge() -> list[Verdict]:
-    return CLAIMS.judge(UNTESTED)
+    return CLAIMS.judge({})
 
 
 def judge_paper_recipe() -> list[Verdict]:

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import ttest_ind
 
 from numlib import stats
 from numlib.tasks import give_n
 from numlib.tasks.experiments import exact, swapped
-from numlib.verdicts.claims import Finding, quote
+from numlib.verdicts.claims import Finding, Seeds, quote
 
 PAPER_SAMPLES = 512  # behind each of the paper's histograms
 
@@ -34,6 +35,16 @@ def above(high: stats.Estimate, low: stats.Estimate, unit: str = "points") -> Fi
         headline, spec = "{:+.1f} points", ".1%"
     detail = f"{{.value:{spec}}} against {{.value:{spec}}}"
     return Finding(headline, detail, gap.low > 0, False, (gap, high, low))
+
+
+def ahead(high: Seeds, low: Seeds) -> Finding:
+    """Whether Welch's interval of the difference between two models' shares is above zero."""
+    gap, ends = 100 * (high.value - low.value), np.full(2, np.nan)
+    if min(len(high), len(low)) > 1:
+        test = ttest_ind(high.values, low.values, equal_var=False)
+        ends = 100 * np.array(test.confidence_interval())
+    number = gap if np.isnan(ends[0]) else stats.Estimate(gap, ends[0], ends[1], len(high + low))
+    return Finding("{:+.1f} points", f"{high:.1%} against {low:.1%}", ends[0] > 0, False, (number,))
 
 
 def peaks(table: pd.DataFrame) -> Finding:
