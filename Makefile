@@ -18,7 +18,7 @@ endif
 OUTSIDE := PATH="$(PATH)"
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book serve env test scripts floors floor-tests pages lab bench models clean
+.PHONY: book serve env lint test scripts floors floor-tests pages lab bench models clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build book --warningiserror --keep-going
@@ -29,10 +29,12 @@ serve: book
 
 env: $(READY)
 
-test: $(READY)
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 # Lints and type-checks the pages' JavaScript. Only this needs Node.

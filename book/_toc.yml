@@ -19,6 +19,7 @@ parts:
       - file: objects-or-ink
       - file: children
       - file: larger-scenes
+      - file: architectures
       - file: exact-counting
   - caption: Seeing a number
     chapters:

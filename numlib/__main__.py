@@ -15,10 +15,13 @@ def main(arguments: list[str] | None = None) -> None:
     )
     init.add_argument("folder", type=Path)
     init.add_argument("--no-solutions", action="store_true", help="leave the exercises unsolved")
+    init.add_argument("--repository", help="numlib's address on GitHub, for Colab buttons")
     options = parser.parse_args(arguments)
     folder = options.folder.expanduser()
     try:
-        written, kept = copy_book(folder, not options.no_solutions)
+        written, kept = copy_book(folder, not options.no_solutions, options.repository)
+    except ValueError as error:
+        parser.error(str(error))
     except OSError as error:
         parser.exit(1, f"numlib: cannot write the book to {folder}: {error}\n")
     for path in kept:

@@ -13,8 +13,10 @@ import nbformat
 import pandas as pd
 import papermill
 import pytest
+from pybtex.database import parse_file
 
 import numlib
+from numlib.lab import pages
 
 BOOK = Path(__file__).parents[1] / "book"
 QUICK = {"runs": 2, "steps": 30}
@@ -99,6 +101,14 @@ CHAPTERS = {
             ("line", "strips-64, untrained", "R² with n"): (0, 0.3),
         },
     ),
+    "architectures": (
+        ALONE | {"samples": 2, "architecture": "GAN", "budget": 64},
+        {
+            ("drawn here", "memory-attention", "exact objects"): (0.7, 1),
+            ("drawn here", "memory-attention", "likeness"): (0.9, 1),
+            ("drawn here", "live run", "exact objects"): (0, 0.4),
+        },
+    ),
     "comparison": (
         ALONE | {"trials": 20},
         {
@@ -180,7 +190,20 @@ def test_jupyterlab_folds_what_the_pages_fold_and_leads_on():
                 == ("hide-cell" in tags)
                 == cell.source.startswith("# Solution")
             )
-            assert not re.search(r"\{term\}|```\{", cell.source), cell.id  # only Sphinx reads these
+            assert not re.search(r"\{term|\{cite|```\{", cell.source), (
+                cell.id
+            )  # only Sphinx reads these
+
+
+def test_a_citation_names_the_author_and_year_of_its_reference():
+    entries = parse_file(BOOK / "references.bib").entries
+    text = "".join(path.read_text("utf-8") for path in BOOK.glob("*.ipynb"))
+    cited = list(pages.CITATION.finditer(text))
+    assert len(cited) == text.count("bibliography.md#") > 20
+    for citation in cited:
+        for entry in map(entries.get, citation[2].split(",")):
+            assert entry.persons["author"][0].last_names[0] in citation[0]
+            assert re.search(rf"[ (]{entry.fields['year']}[);]", citation[0])
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

@@ -91,6 +91,32 @@ def test_init_can_leave_out_the_solutions(tmp_path, capsys):
     assert "Solution" in (ROOT / "book/primer.ipynb").read_text("utf-8")
 
 
+def test_an_address_gives_colab_buttons_and_an_install_cell(tmp_path):
+    main(["init", str(tmp_path), "--repository", "https://github.com/lab/num.lib.git"])
+    title, install, *rest = nbformat.read(tmp_path / "pca.ipynb", 4).cells
+    assert install.source.endswith("git+https://github.com/lab/num.lib")
+    assert [title, *rest] == nbformat.read(ROOT / "book/pca.ipynb", 4).cells
+
+    text = "# Mine\n\n[(Anyone, 1900)](bibliography.md#wynn1990)\n\n```{bibliography}\n```"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text), install])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
+    nbformat.write(notebook, tmp_path / "index.ipynb")
+    (tmp_path / "_toc.yml").write_bytes(b"format: jb-book\nroot: index\n")
+    subprocess.run([sys.executable, "-c", BUILD, "build", tmp_path, "-W"], check=True)
+    page = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
+    assert "colab.research.google.com/github/lab/num.lib/blob/colab/index.ipynb" in page
+    assert "Wynn, 1990" in page and "Anyone" not in page and "pip" not in page
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "lab/numlib", "https://github.com/a/b; ls", "http://a.b/c/d"]
+)
+def test_an_address_that_is_not_a_repository_writes_nothing(typed, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["init", str(tmp_path), "--repository", typed])
+    assert "github.com/OWNER/NAME" in capsys.readouterr().err and not files(tmp_path)
+
+
 def test_init_never_overwrites(tmp_path, capsys):
     (tmp_path / "data.ipynb").write_bytes(b"my work")
     main(["init", str(tmp_path)])

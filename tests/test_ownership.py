@@ -19,10 +19,10 @@ from PIL import Image
 
 import numlib
 from numlib.lab import parameters, report
-from numlib.models import training
+from numlib.models import painters, training
 from numlib.models.optimiser import Optimiser
 from numlib.observers import tables as observers
-from numlib.pretrained.plan import LADDER, RUNS
+from numlib.pretrained.plan import ARCHITECTURES, LADDER, RUNS
 from numlib.stats import Estimate
 
 BOOK = Path(__file__).parents[1] / "book"
@@ -183,6 +183,18 @@ def test_the_ladder_in_the_chapter_is_the_one_that_ships():
     assert shown == {
         k: (runs[0].untrained().arguments(), runs[0].recipe) for k, runs in LADDER.items()
     }
+
+
+def test_the_architectures_in_the_chapter_are_those_that_ship():
+    names = {"numlib": numlib, "seed": 0, **vars(painters)}
+    source = next(cell.source for cell in cells("architectures") if cell.id.endswith("build"))
+    exec(source.partition("\nif ")[0], names)
+    built = {name: runs[0].untrained() for name, runs in ARCHITECTURES.items()}
+    shown, shipped = (
+        {name: (type(model), model.arguments()) for name, model in each.items()}
+        for each in (names["generators"], built)
+    )
+    assert shown == shipped
 
 
 def a_labs_arrays(folder, numbers):

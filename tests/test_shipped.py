@@ -40,6 +40,8 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
     assert numlib.Recipe(**record["recipe"]) == run.recipe
     logged = tables.log(run.name).set_index("images")["validation_loss"]
     assert record["budget"] == run.budget == logged.index[-1]
+    if not model.has_likelihood:
+        return
     if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
         loss = tables.loss(run.name).value
     else:
@@ -92,7 +94,9 @@ def test_a_part_of_each_loss_is_recomputed(name):
     assert numlib.nll(model, leading) == pytest.approx(row["check"], rel=5e-3)
 
 
-@pytest.mark.parametrize("name", [n for n in plan.RUNS if tables.path("interventions", n).exists()])
+@pytest.mark.parametrize(
+    "name", [run.name for run in SHIPPED if tables.path("interventions", run.name).exists()]
+)
 def test_a_part_of_each_intervention_is_recomputed(name):
     model, table = numlib.load_model(name), tables._read("interventions", name)
     assert set(table["weights"]) == {storage.digest(model.state_dict())}
@@ -116,6 +120,15 @@ def test_the_strip_models_meet_their_aims():
     for run in [*tables.family("strips-64"), "strips-128"]:
         means = tables.samples(run).query("asked >= 4").groupby("asked")["objects"].mean()
         assert means.tolist() == pytest.approx(means.index.tolist(), rel=0.05), run
+
+
+def test_the_architectures_had_the_same_data_and_about_the_same_time():
+    assert len({(run.kind, run.images, run.numerosities) for run in plan.RIVALS}) == 1
+    times = [
+        np.mean([tables.log(run.name)["cpu_seconds"].iloc[-1] for run in runs])
+        for runs in plan.ARCHITECTURES.values()
+    ]
+    assert max(times) < 1.25 * min(times)
 
 
 def test_the_skewed_diet_meets_n_as_one_over_its_square():

@@ -13,10 +13,10 @@ import numlib
 from numlib import stats
 from numlib.observers import tables as observers
 from numlib.pretrained import tables
-from numlib.verdicts import beyond, boccato, people, published, rules, scenes
+from numlib.verdicts import beyond, boccato, people, published, rivals, rules, scenes
 
 BOOK = Path(__file__).parents[1] / "book"
-EVERY = [*boccato.CLAIMS, *beyond.CLAIMS, *scenes.CLAIMS, *people.CLAIMS]
+EVERY = [*boccato.CLAIMS, *beyond.CLAIMS, *scenes.CLAIMS, *rivals.CLAIMS, *people.CLAIMS]
 CLAIMS = {c.test.__name__.replace("_", "-"): c for c in EVERY}
 EIGHT = range(1, 9)
 
@@ -147,6 +147,10 @@ def test_a_rule_on_planted_counts(monkeypatch, name, draw, expected):
         ("non-uniform-is-harder", "non-uniform", 80, 3, "holds"),
         ("non-uniform-is-harder", "non-uniform", 8, 3, "does not hold"),  # less than seeds differ
         ("non-uniform-is-harder", "non-uniform", 80, 1, "not tested"),
+        ("needs-memory", "memory-none", 80, 3, "holds"),
+        ("needs-memory", "memory-attention", 80, 3, "does not hold"),
+        ("attention-counts", "memory-sum", 80, 3, "does not hold"),  # the other still matches it
+        ("beats-other-models", "gan", 80, 3, "does not hold"),
         ("sizes", "uniform-s", 8, 3, "holds"),
         ("sizes", "uniform-s", 40, 3, "does not hold"),
         ("sizes", "uniform-s", 8, 1, "partly"),

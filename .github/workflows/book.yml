@@ -26,18 +26,31 @@ jobs:
         run: python -m pip install --constraint constraints.txt --no-deps torch --index-url https://download.pytorch.org/whl/cpu
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
       - run: python -m pytest
-      - run: jupyter-book build book --all --warningiserror --keep-going
-      - name: Lint, and drive the pages in a browser
-        if: runner.os == 'Linux'
-        env:
-          CHROMIUM: google-chrome
+      - run: jupyter-book build book --warningiserror --keep-going
+        if: runner.os != 'Linux'
+
+  pages:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      CHROMIUM: google-chrome
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make scripts lint
+      - name: Write the book with this repository's Colab buttons
         run: |
-          ruff check .
-          ruff format --check .
-          mypy
-          python -m pytest tests/pages
+          .venv/bin/numlib init site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          cp -r site/. book
+      - run: make book pages
+      - uses: actions/upload-artifact@v4
+        with:
+          name: notebooks
+          path: site
       - uses: actions/upload-pages-artifact@v3
-        if: runner.os == 'Linux'
         with:
           path: book/_build/html
 
@@ -72,15 +85,28 @@ jobs:
 
   publish:
     if: github.event_name == 'push'
-    needs: test
+    needs: pages
     runs-on: ubuntu-latest
     concurrency: pages
     permissions:
+      contents: write
       pages: write
       id-token: write
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: notebooks
+      - name: Put the notebooks on the branch that Colab opens
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          git init --initial-branch colab
+          git add .
+          git -c user.name=numlib -c user.email= commit --message "The chapters of $GITHUB_SHA"
+          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" colab
       - id: deploy
         uses: actions/deploy-pages@v4

@@ -1,12 +1,21 @@
 """Where the book's sources are, and a copy of them for a user to edit."""
 
 import json
+import re
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the book inside the package; a checkout keeps it alongside.
 BOOK = PACKAGE / "book" if (PACKAGE / "book").is_dir() else PACKAGE.parent / "book"
 SOURCES = ("*.ipynb", "*.yml", "*.md", "*.bib", "manual/*.md", "_static/*.css", "_static/live/*")
+COLAB = """
+repository: {{url: "{}", branch: colab}}
+launch_buttons: {{colab_url: "https://colab.research.google.com"}}
+"""
+INSTALL = """import sys
+
+if "google.colab" in sys.modules:
+    %pip install --quiet git+{}"""
 
 
 def find(notebook: str | Path) -> Path:
@@ -20,24 +29,44 @@ def find(notebook: str | Path) -> Path:
     return path.resolve()
 
 
-def _without_solutions(notebook: bytes) -> bytes:
-    """Each solution becomes an empty cell, for the student's own."""
+def address(repository: str) -> str:
+    """A repository on GitHub, the only host that Colab opens. It goes into code, so be strict."""
+    found = re.fullmatch(
+        r"(https://github\.com/[\w-]+/[\w.-]+?)(\.git)?/?", repository.strip(), re.A
+    )
+    if not found:
+        raise ValueError(
+            f"The repository must be https://github.com/OWNER/NAME, not {repository!r}."
+        )
+    return found[1]
+
+
+def _edited(notebook: bytes, solutions: bool, repository: str | None) -> bytes:
     content = json.loads(notebook)
     for cell in content["cells"]:
-        if "solution" in cell["metadata"].get("tags", []):
-            cell |= {"source": [], "metadata": {}, "outputs": []}
+        if not solutions and "solution" in cell["metadata"].get("tags", []):
+            cell |= {"source": [], "metadata": {}, "outputs": []}  # for the student's own
+    if repository:
+        cell = {"cell_type": "code", "id": "install", "execution_count": None, "outputs": []}
+        cell |= {"metadata": {"tags": ["remove-cell"]}, "source": INSTALL.format(repository)}
+        content["cells"].insert(1, cell)  # under the title
     return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
 
 
-def copy_book(folder: Path, solutions: bool = True) -> tuple[list[Path], list[Path]]:
+def copy_book(
+    folder: Path, solutions: bool = True, repository: str | None = None
+) -> tuple[list[Path], list[Path]]:
     """Copy what `folder` lacks. Returns the files written, and those kept though they differ."""
+    repository = None if repository is None else address(repository)
     written, kept = [], []
     for source in sorted(path for pattern in SOURCES for path in BOOK.glob(pattern)):
         target = folder / source.relative_to(BOOK)
         target.parent.mkdir(parents=True, exist_ok=True)
         content = source.read_bytes()
-        if source.suffix == ".ipynb" and not solutions:
-            content = _without_solutions(content)
+        if source.suffix == ".ipynb" and (repository or not solutions):
+            content = _edited(content, solutions, repository)
+        elif source.name == "_config.yml" and repository:
+            content += COLAB.format(repository).encode()
         try:
             with target.open("xb") as copy:
                 copy.write(content)

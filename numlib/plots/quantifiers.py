@@ -239,9 +239,9 @@ def patchwork_accuracies(accuracy: pd.DataFrame) -> Figure:
         said, other = (by[kind, "SigLIP", "whole", "sentence", a] for a in ("target", "another"))
         centre, reach = _interval([said])
         axes.errorbar(
-            centre, [len(rows)], xerr=reach, fmt="D", color=style.COLOURS[2], label="best sentence"
+            centre, [len(rows)], xerr=reach, fmt="P", color=style.COLOURS[2], label="best sentence"
         )
-        axes.plot(other.mean(), len(rows), "D", color=style.COLOURS[2], **null)
+        axes.plot(other.mean(), len(rows), "P", color=style.COLOURS[2], **null)
         axes.plot([], [], "o", color="0.3", label="null", **null)
         _accuracy_axis(axes, kind, 0.25)
     return _legend(figure)
