@@ -57,7 +57,7 @@ def test_the_readme_and_the_front_page_run_as_written():
     save_pictures("my-pictures/{n}/{i}.png")
     names = run("../../README.md", {"[0, 1, 2]": '0, "budget": 4, "samples": 1'})
     assert np.median(numlib.count_blobs(names["images"])) == 4
-    assert set(names["table"]["status"]) == {"done"}
+    assert set(names["table"]["status"]) == {"finished"}
     text = "".join(cell.source for cell in nbformat.read(chapters.find("index"), 4).cells)
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names := {})
     assert np.median(numlib.count_blobs(names["drawn"])) == 5
@@ -111,7 +111,7 @@ def test_sweeps_run_as_written(monkeypatch):
         monkeypatch.setitem(sys.modules, module, stand_in)  # test_sweeps.py has a real Dask
     monkeypatch.setattr(numlib, "sweep", sweep)
     assert len(run("sweeps.md", {"[0, 1]": "0"})["unseen"]) == 1
-    assert [set(table["status"]) for table in tables] == [{"done"}] * 4
+    assert [set(table["status"]) for table in tables] == [{"finished"}] * 4
 
 
 def test_the_worked_lesion_runs_as_written():

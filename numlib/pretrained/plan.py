@@ -130,7 +130,7 @@ STRIPS = Run("strips", 256_000, images=128_000, recipe=PATIENT, strips={})
 
 
 def rival(name: str, budget: int, painter: type[Painter] | None = None) -> list[Run]:
-    """Three seeds, of which the first ships. Its budget is what four core-minutes allowed."""
+    """Three seeds, of which the first ships. Its budget is what about four core-minutes allow."""
     run = Run(name, budget, images=64_000, recipe=PATIENT, painter=painter)
     if painter:
         run = replace(run, recipe=painter.recipe)
@@ -140,10 +140,10 @@ def rival(name: str, budget: int, painter: type[Painter] | None = None) -> list[
 
 
 ARCHITECTURES = {
-    "attention": rival("memory-attention", 102_000),
-    "recurrent": rival("memory-recurrent", 90_000),
-    "sum": rival("memory-sum", 107_000),
-    "no memory": rival("memory-none", 112_000),
+    "attention": rival("memory-attention", 136_000),
+    "recurrent": rival("memory-recurrent", 120_000),
+    "sum": rival("memory-sum", 142_000),
+    "no memory": rival("memory-none", 149_000),
     "VAE": rival("vae", 220_000, VAE),
     "GAN": rival("gan", 148_000, GAN),
     "diffusion": rival("diffusion", 228_000, Diffusion),
