@@ -36,6 +36,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
       - numlib.lab.pages
+    numlib_workers: 4  # chapters that may run at once; set 1 if yours must run in turn
     bibtex_bibfiles: [references.bib]
     bibtex_reference_style: author_year
     bibtex_default_style: plain

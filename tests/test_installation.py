@@ -5,11 +5,14 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
+from sphinx.util.parallel import make_chunks
 
 from numlib.__main__ import main
+from numlib.lab import pages
 
 ROOT = Path(__file__).parents[1]
 BUILD = "from jupyter_book.cli.main import main; main()"
@@ -78,6 +81,22 @@ def test_a_build_reruns_what_an_edit_could_change_and_no_more(tmp_path):
     write("b", "# Edited")
     assert build(1) == "abb"
     assert build(2) == "abbab"
+
+
+def test_chapters_share_the_cores_and_each_runs_once(monkeypatch):
+    chapters, others = [f"chapter {i}" for i in range(22)], [f"page {i}" for i in range(16)]
+    env = SimpleNamespace(doc2path=lambda name: name + (".ipynb" if name in chapters else ".md"))
+    for cores, workers in [(1, 0), (2, 2), (3, 3), (16, 4)]:
+        monkeypatch.setenv("OMP_NUM_THREADS", str(cores))
+        monkeypatch.setattr(pages.torch, "get_num_threads", lambda cores=cores: cores)
+        monkeypatch.setattr(pages, "parallel_available", True)
+        app = SimpleNamespace(config=SimpleNamespace(numlib_workers=4), extensions={}, parallel=0)
+        pages._share_cores(app, env, names := chapters + others)
+        assert sorted(names) == sorted(chapters + others) and app.parallel == workers
+        assert int(os.environ["OMP_NUM_THREADS"]) * max(workers, 1) == cores
+        if workers:
+            loads = [len(set(run) & set(chapters)) for run in make_chunks(names, workers)[:workers]]
+            assert sum(loads) == 22 and max(loads) - min(loads) <= 1
 
 
 def test_init_can_leave_out_the_solutions(tmp_path, capsys):

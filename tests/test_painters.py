@@ -27,8 +27,8 @@ def test_cells_are_squares_of_pixels_and_lose_none():
 @every
 def test_a_seed_fixes_each_image_however_many_are_drawn(kind):
     few, many = (numlib.generate(small(kind), 3, count, seed=1).astype(int) for count in (2, 5))
-    assert np.abs(few - many[:2]).max() <= 1  # a batch's size may tip the rounding
-    assert np.abs(few - numlib.generate(small(kind), 3, 2, seed=2)).max() > 1
+    assert np.abs(few - many[:2]).mean() < 0.005  # a batch's size may tip the rounding
+    assert np.abs(few - numlib.generate(small(kind), 3, 2, seed=2)).mean() > 0.05
 
 
 @every

@@ -1,15 +1,45 @@
-"""The book's Sphinx extension: it reruns chapters, makes citations and fills the gallery."""
+"""The book's Sphinx extension: it schedules chapters, makes citations and fills the gallery."""
 
+import os
 import re
 from typing import Any
 
+import torch
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util.parallel import make_chunks, parallel_available
 
 from numlib.lab.hashes import hash_library
 
 GALLERY = "gallery"
 CITATION = re.compile(r"\[(\(?)[^][]+\]\(bibliography\.md#(\w+\d{4}[\w,]*)\)")
+
+
+def _share_cores(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
+    """Run chapters side by side, because much of each can use only one core."""
+    chapters = [name for name in names if str(env.doc2path(name)).endswith(".ipynb")]
+    cores = torch.get_num_threads()
+    workers = min(cores, app.config.numlib_workers, len(chapters))
+    if offline := app.extensions.get("sphinx-mathjax-offline"):
+        offline.parallel_read_safe = True  # it only copies files, but does not say so
+    safe = all(extension.parallel_read_safe for extension in app.extensions.values())
+    if workers < 2 or len(names) <= 5 or not (safe and parallel_available):  # as Sphinx asks
+        return
+    app.parallel, os.environ["OMP_NUM_THREADS"] = workers, str(cores // workers)
+    # Sphinx hands out runs of names. Give the first runs, which start at once, the chapters.
+    size, rest = len(make_chunks(names, workers)[0]), sorted(set(names) - set(chapters))
+    names.clear()
+    for hand in (chapters[i::workers] for i in range(workers)):
+        room = max(size - len(hand), 0)
+        names += hand + rest[:room]
+        del rest[:room]
+    names += rest
+
+
+def _after_reading(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    app.parallel = 0  # writing is quick
+    return [GALLERY] * (GALLERY in env.found_docs)
 
 
 def _cite(app: Sphinx, name: str, source: list[str]) -> None:
@@ -32,7 +62,9 @@ def _fill_gallery(app: Sphinx, page: nodes.document, name: str) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     # Sphinx reads every page again, and so runs every chapter, when this value changes.
     app.add_config_value("numlib_hash", hash_library(), "env")
-    app.connect("env-updated", lambda _, env: [GALLERY] * (GALLERY in env.found_docs))
+    app.add_config_value("numlib_workers", 1, "")
+    app.connect("env-before-read-docs", _share_cores)
+    app.connect("env-updated", _after_reading)
     app.connect("source-read", _cite)
     app.connect("doctree-resolved", _fill_gallery)
     return {"parallel_read_safe": True}

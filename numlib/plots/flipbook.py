@@ -117,7 +117,7 @@ def drawing(image: np.ndarray, probabilities: np.ndarray) -> HTML:
  style="image-rendering:pixelated"/><path class="future" d="" fill="#8a8f98"/>
 <rect class="cursor" width="1" height="1" fill="#E69F00" transform="translate(31 31)"/>
 <path d="M37.5 2V27H70" fill="none" stroke="currentColor" stroke-width=".1"/>{bars}{ticks}
-<text x="54" y="31.4">the chance of each grey level for the next pixel</text></svg>"""
+<text x="54" y="31.4">the next pixel's grey level</text></svg>"""
     button = (
         f'<button type="button" style="min-width:4.5em" onclick="{html.escape(PLAY)}">Play</button>'
     )

@@ -50,7 +50,7 @@ function flashes({ pairs, others }) {
   const canvases = ["left", "right"].map((side) =>
     element("canvas", { width: 512, height: 512, role: "img", ariaLabel: `The ${side} array` }),
   );
-  const answers = ["◀ Left had more", "Right had more ▶"].map((text) => element("button", { disabled: true }, text));
+  const answers = ["◀ Left", "Right ▶"].map((text) => element("button", { disabled: true }, text));
   const [begin, progress, result] = [element("button", {}, "Begin"), element("span"), element("div")];
   const parts = [element("div", { className: "pair" }, ...canvases, ...answers), element("p", {}, begin, progress), result];
   const view = element("div", { tabIndex: -1 }, ...parts);
