@@ -34,7 +34,8 @@ COMPARISON = Task(
 WEIGHTS = ["number", "size", "spacing", "side"]
 NOTES = {
     "perfect": "Every choice is right, so the Weber fraction is 0 as far as these trials can tell.",
-    "guessing": "The choices cannot be told from guesses, so there is no Weber fraction.",
+    "guessing": "The choices cannot be told from guesses, so there is no Weber fraction. "
+    "A few subjects who differ can have this effect: see each in `subjects`.",
     "reversed": "The smaller number is mostly chosen, so there is no Weber fraction. Are 1 and 2 "
     "swapped?",
     "noiseless": "Some weights predict choices without error, so none has a finite best value. "
