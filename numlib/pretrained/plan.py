@@ -146,7 +146,7 @@ ARCHITECTURES = {
     "no memory": rival("memory-none", 149_000),
     "VAE": rival("vae", 220_000, VAE),
     "GAN": rival("gan", 148_000, GAN),
-    "diffusion": rival("diffusion", 228_000, Diffusion),
+    "diffusion": rival("diffusion", 285_000, Diffusion),
 }
 RIVALS = [run for runs in ARCHITECTURES.values() for run in runs]
 
