@@ -44,14 +44,16 @@ def test_no_verdict_has_changed(verdicts):
             non-uniform-counts-objects levels-rise tally-counts-objects counts-beyond long-line
             long-interpolation long-errors tally-from-pixels strips-by-number uniform-by-number
             non-uniform-by-number photographs-by-number belief-as-sharp photographs-help
-            smolvlm-compresses trained-neurons untrained-neurons diet-opens-a-gap""",
+            smolvlm-compresses trained-neurons untrained-neurons diet-opens-a-gap needs-memory
+            beats-diffusion rounder-dots""",
         "partly": """small-numbers half-a-step distortion number-line one-component enough-images
             weber made-exact exact-to-ten exact-to-twenty exact-to-thirty belief-by-number
             untrained-by-number neurons-again""",
         "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
             like-a-child compressed long-weber strips-as-sharp photographs-as-sharp neurons-last
-            neurons-matter diet-makes-exact diet-like-a-child""",
-        "not tested": "non-uniform-is-harder sizes beats-other-models learning-rate",
+            neurons-matter diet-makes-exact diet-like-a-child beats-other-models learning-rate
+            attention-counts""",
+        "not tested": "non-uniform-is-harder sizes",
     }
     assert_outcomes(verdicts, expected)
 

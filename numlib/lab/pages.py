@@ -13,6 +13,8 @@ from sphinx.util.parallel import make_chunks, parallel_available
 from numlib.lab.hashes import hash_library
 
 GALLERY = "gallery"
+# These act only after the pages are read, so are safe in parallel, but they do not say so.
+UNDECLARED = {"sphinx-mathjax-offline", "sphinx_multitoc_numbering"}
 CITATION = re.compile(r"\[(\(?)[^][]+\]\(bibliography\.md#(\w+\d{4}[\w,]*)\)")
 
 
@@ -21,8 +23,8 @@ def _share_cores(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
     chapters = [name for name in names if str(env.doc2path(name)).endswith(".ipynb")]
     cores = torch.get_num_threads()
     workers = min(cores, app.config.numlib_workers, len(chapters))
-    if offline := app.extensions.get("sphinx-mathjax-offline"):
-        offline.parallel_read_safe = True  # it only copies files, but does not say so
+    for name in UNDECLARED & app.extensions.keys():
+        app.extensions[name].parallel_read_safe = True
     safe = all(extension.parallel_read_safe for extension in app.extensions.values())
     if workers < 2 or len(names) <= 5 or not (safe and parallel_available):  # as Sphinx asks
         return

@@ -130,7 +130,7 @@ STRIPS = Run("strips", 256_000, images=128_000, recipe=PATIENT, strips={})
 
 
 def rival(name: str, budget: int, painter: type[Painter] | None = None) -> list[Run]:
-    """Three seeds, of which the first ships. Its budget is what about four core-minutes allow."""
+    """Three seeds, of which the first ships. Its budget is what 4 to 5 core-minutes allow."""
     run = Run(name, budget, images=64_000, recipe=PATIENT, painter=painter)
     if painter:
         run = replace(run, recipe=painter.recipe)

@@ -316,7 +316,8 @@ def enough_images(*sides: list[str]) -> Finding:
        f"Its share exact by objects, less that of the better of the two. {rivals.BY_SEEDS}",
        "Paper: by eye, against other studies' pictures.", against=("vae", "gan"),
        evidence="architectures#rivals",
-       note="Ours are told the number, and had a fraction of the Transformer's training time.",
+       note="Ours are told the number, and had a fraction of the Transformer's training time. "
+       "Their dots are less well formed, which is judged further down.",
        hindsight="Written after the Transformer's counts and the others' pilot runs were seen.")
 def beats_other_models(*sides: list[str]) -> Finding:
     return rivals.leads(rivals.exactness, *sides)
