@@ -64,10 +64,11 @@ def find_items(
         cover = ink.coverage(colours, empty=count == 0 and not choice)
         rough = factor == 1 and picture.info.get("jpeg")  # averaging would have hidden it
         flecks = ink.ringing(cover) if rough else np.zeros_like(cover, bool)
-        cover = choice.keep(colours, cover) if choice else cover
+        if choice:  # a fleck of the wanted colour would claim a piece of the item beside it
+            cover = choice.keep(colours, cover * ~(flecks & clean))
         tidied, seen = marks.tidy(cover, count or 0)
         cover = tidied * ~flecks if clean else cover
-        seen |= {"ringing"} if (flecks & (tidied > 0.5)).any() else set()
+        seen |= {"ringing"} if (flecks if choice else flecks & (tidied > 0.5)).any() else set()
     return cover, seen | ({"pages"} if picture.info.get("pages", 1) > 1 else set())
 
 

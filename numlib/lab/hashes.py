@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from numlib import version
-from numlib.lab.chapters import PACKAGE
+from numlib.lab import chapters
 
 
 def hash_json(value: Any) -> str:
@@ -22,8 +22,8 @@ def hash_file(path: Path) -> str:
 def hash_library() -> str:
     """numlib's code, weights and tables, as a fresh kernel will find them on disk."""
     files = {}
-    for path in PACKAGE.rglob("*"):
-        name = path.relative_to(PACKAGE).as_posix()
+    for path in chapters.PACKAGE.rglob("*"):
+        name = path.relative_to(chapters.PACKAGE).as_posix()
         # Not the chapters, caches, or what editors leave behind.
         if path.is_file() and not re.search(r"^book/|(^|/)(\.|__pycache__/)|[~#]$", name):
             files[name] = hash_file(path)
