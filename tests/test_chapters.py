@@ -123,6 +123,7 @@ CHAPTERS = {
         {
             ("live run", "owing", "exact objects"): (0, 0.5),
             ("tally", "five dots", "sum"): (4.7, 5.3),
+            ("tally", "hand less library", "largest gap"): (0, 1e-4),
             ("counting", "all", "exact objects"): (0.85, 1),
             ("counting", "all", "dot size"): (31, 36),
             ("counting", "intervention", "effect of dots"): (-1.2, -0.6),

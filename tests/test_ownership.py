@@ -175,6 +175,18 @@ def test_seeds_are_quoted_by_their_mean_and_range():
     assert report.across([0.9, Estimate(0.6, 0, 1, 5), 0.6]) == "70% (range 60% to 90%)"
 
 
+def test_a_table_has_every_column_and_marks_its_gaps(monkeypatch):
+    shown = []
+    monkeypatch.setattr(report, "display", lambda markdown: shown.extend(markdown.data.split("\n")))
+    report.tabulate("exact", {"ours": {2: "90%"}, "published": {4: "60%", 2: "80%"}})
+    assert shown == [
+        "| exact | 2 | 4 |",
+        "| --- | --- | --- |",
+        "| ours | 90% | – |",
+        "| published | 80% | 60% |",
+    ]
+
+
 def test_the_ladder_in_the_chapter_is_the_one_that_ships():
     names = {"partial": partial, "replace": replace, "numlib": numlib, "seed": 0}
     source = next(cell.source for cell in cells("exact-counting") if cell.id.endswith("rungs"))

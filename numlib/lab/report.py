@@ -139,3 +139,11 @@ def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
 def say(markdown: str) -> None:
     """Show prose that quotes the run's numbers."""
     display(Markdown(inspect.cleandoc(markdown)))
+
+
+def tabulate(corner: str, rows: Mapping[Any, Mapping[Any, object]]) -> None:
+    """Show a reading's numbers as a table of rows by columns, with a dash for each gap."""
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    lines = [[corner, *columns], ["---"] * (len(columns) + 1)]
+    lines += [[name, *(row.get(column, "–") for column in columns)] for name, row in rows.items()]
+    say("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
