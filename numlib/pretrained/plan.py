@@ -69,17 +69,18 @@ UNIFORM = seeds(Run("uniform", 40_000), (1, 2, 3, 4))
 # The budget is only a cap on its stopping rule. The authors' model is from epoch 29.
 PAPER = Run("uniform-paper", 35 * 16_000, recipe=RECIPES["paper"], init="random", monitored=3_200)
 # The same, with what the authors' code adds to the paper's text, and as long as they trained.
-AUTHORS = replace(
-    PAPER, name="uniform-authors", budget=34 * 16_000, init="copied", dropout=0.1, last_norm=True
-)
+THEIR_CODE = replace(PAPER, budget=34 * 16_000, init="copied", dropout=0.1, last_norm=True)
+# Seed 0 collapses in its third epoch, so the model that ships is the next seed.
+COLLAPSED = replace(THEIR_CODE, name="authors-seed-0", ship=False)
+AUTHORS = replace(THEIR_CODE, name="uniform-authors", seed=1)
 RATES = {  # the paper's search, cut to its first 150 steps
     rate: seeds(
         replace(
-            AUTHORS,
+            THEIR_CODE,
             name=f"rate-{rate}",
             budget=2_400,
             images=2_400,
-            recipe=replace(AUTHORS.recipe, rate=rate, position_rate=rate, start_rate=rate),
+            recipe=replace(PAPER.recipe, rate=rate, position_rate=rate, start_rate=rate),
             monitored=128,
             ship=False,
         )
@@ -174,6 +175,7 @@ LADDER = {  # each rung builds in one more thing
 }
 RUNGS = [run for runs in LADDER.values() for run in runs]
 
-GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING, [PAPER, AUTHORS]]
+GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING]
+GROUPS += [[PAPER, COLLAPSED, AUTHORS]]
 GROUPS += [QUICK, SKEWED, [STRIPS], LARGER, [LARGEST], OWED, RUNGS, RIVALS, *RATES.values()]
 RUNS = {run.name: run for group in GROUPS for run in group}
