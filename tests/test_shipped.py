@@ -110,6 +110,23 @@ def test_the_main_model_passes_the_authors():
     assert experiments.exact(tables.samples("uniform")).value >= 0.85
 
 
+@pytest.mark.parametrize(
+    ("row", "name", "read"),
+    [
+        ("on 1 to 8 dots", "uniform", tables.samples),
+        ("on 2, 4 and 6", "odd", lambda run: tables.samples(run, "interpolated")),
+        ("on 6,", "up-to-5", lambda run: tables.extrapolated(run).assign(asked=6)),
+        ("from two", "uniform", lambda run: tables.samples(run, "two-components")),
+    ],
+)
+def test_the_readme_gives_the_mean_and_range_of_five_seeds(row, name, read):
+    lines = (Path(__file__).parents[1] / "README.md").read_text("utf-8").splitlines()
+    (line,) = (line for line in lines if line.startswith(f"| exact {row}"))
+    hits = [100 * read(run).eval("generated == asked").mean() for run in tables.family(name)]
+    assert line.endswith(f"| {np.mean(hits):.0f}% ({min(hits):.0f} to {max(hits):.0f}) | 5 |")
+    assert len(hits) == 5
+
+
 def test_the_strip_models_meet_their_aims():
     quick = [
         experiments.exact(tables.samples(run), "objects").value

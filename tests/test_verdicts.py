@@ -39,8 +39,8 @@ def assert_outcomes(verdicts, expected):
 def test_no_verdict_has_changed(verdicts):
     expected = {
         "holds": """area-counter counters loss draws-uniform near-misses errors-grow
-            variability-grows approximate draws-non-uniform draws-squares shapes-apart interpolation
-            six six-beats-five no-seven no-order-at-first not-monotonic two-components
+            variability-grows approximate draws-non-uniform draws-squares shapes-apart
+            six-beats-five no-seven no-order-at-first not-monotonic two-components
             non-uniform-counts-objects levels-rise tally-counts-objects counts-beyond long-line
             long-interpolation long-errors tally-from-pixels strips-by-number uniform-by-number
             non-uniform-by-number photographs-by-number belief-as-sharp photographs-help
@@ -48,7 +48,7 @@ def test_no_verdict_has_changed(verdicts):
             beats-diffusion rounder-dots""",
         "partly": """small-numbers half-a-step distortion number-line one-component enough-images
             weber made-exact exact-to-ten exact-to-twenty exact-to-thirty belief-by-number
-            untrained-by-number neurons-again""",
+            untrained-by-number neurons-again interpolation six""",
         "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
             like-a-child compressed long-weber strips-as-sharp photographs-as-sharp neurons-last
             neurons-matter diet-makes-exact diet-like-a-child beats-other-models learning-rate
