@@ -1,6 +1,8 @@
 """Intervals, published values and the tests of the number line."""
 
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.stats import spearmanr
@@ -8,6 +10,7 @@ from scipy.stats import spearmanr
 import numlib
 from numlib import stats
 from numlib.models import components
+from numlib.plots import counts
 from numlib.tasks.experiments import exact
 from numlib.verdicts import published
 
@@ -64,3 +67,13 @@ def test_components_recover_a_planted_plane():
     np.testing.assert_allclose(points, np.c_[line, bend], atol=1e-5)
     torch.testing.assert_close(components.reduce(model, 2)[8], model.start_token(8))
     assert components.reduce(model, 1)[8][[3, 9]].tolist() == pytest.approx([-2.5, 1])
+
+
+def test_the_accuracy_of_several_seeds_is_drawn_as_their_mean_and_range():
+    drawn = ([2, 2, 2, 2], [2, 3, 3, 3], [2, 3, 3, 3])  # 100%, 25% and 25% exact
+    seeds = [pd.DataFrame({"asked": 2, "generated": each, "objects": 2}) for each in drawn]
+    figure = counts.accuracy({"three seeds": seeds})
+    point, _, (bar,) = figure.axes[0].containers[0]
+    assert point.get_ydata().tolist() == [0.5]
+    assert bar.get_segments()[0][:, 1].tolist() == [0.25, 1]
+    plt.close(figure)

@@ -173,6 +173,7 @@ def test_a_device_that_cannot_be_used_stops_the_first_cell(run):
 
 def test_seeds_are_quoted_by_their_mean_and_range():
     assert report.across([0.9, Estimate(0.6, 0, 1, 5), 0.6]) == "70% (range 60% to 90%)"
+    assert report.across([Estimate(0.6, 0.5, 0.7, 5)]) == "60% (50% to 70%), one seed"
 
 
 def test_a_table_has_every_column_and_marks_its_gaps(monkeypatch):

@@ -23,6 +23,12 @@ def test_what_ships_is_what_the_plan_makes():
     assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} <= set(plan.RUNS)
 
 
+def test_every_seed_in_the_family_of_a_shipped_model_loads():
+    listed = {seed for run in SHIPPED for seed in tables.family(run.name)}
+    assert listed == set(checkpoints.shipped_names())
+    assert tables.having("samples", "vae") == ["vae", "vae-1", "vae-2"]
+
+
 def test_the_manual_names_every_run_that_is_planned_and_not_trained():
     manual = (Path(__file__).parents[1] / "book/manual/models.md").read_text("utf-8")
     listed = re.search(r"Planned, and not yet trained: (.*?)\.\s", manual, re.DOTALL)[1]

@@ -222,8 +222,10 @@ def test_a_mix_of_both_cues_is_not_going_by_objects(monkeypatch):
 
 
 def test_a_seed_without_an_intervention_table_is_left_out(monkeypatch):
-    monkeypatch.setattr(tables, "family", lambda _: ["uniform", "uniform-s", "uniform-1"])
-    assert "(2 seeds: " in CLAIMS["uniform-counts-objects"].judge().ours
+    path = tables.path
+    lost = ("interventions", "uniform-2")
+    monkeypatch.setattr(tables, "path", lambda *at: path("none", "") if at == lost else path(*at))
+    assert "(4 seeds: " in CLAIMS["uniform-counts-objects"].judge().ours
 
 
 def test_an_ink_meter_in_any_observers_place_does_not_see_number(monkeypatch):

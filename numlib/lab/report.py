@@ -132,6 +132,8 @@ def named(model: str) -> str:
 
 def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
     """The mean over training seeds, which reads like 82% (range 73% to 92%)."""
+    if len(seeds := list(seeds)) == 1:
+        return f"{seeds[0]:{spec}}, one seed"
     values = np.array([seed.value if isinstance(seed, Estimate) else seed for seed in seeds])
     return f"{values.mean():{spec}} (range {values.min():{spec}} to {values.max():{spec}})"
 

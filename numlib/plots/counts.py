@@ -94,17 +94,31 @@ def histograms(
     return figure
 
 
-def accuracy(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None) -> Figure:
-    """The share of exact samples against number, by the paper's counter and by objects."""
+def _over_seeds(seeds: list[pd.DataFrame], by: str) -> dict[Any, stats.Estimate]:
+    if len(seeds) == 1:
+        return exact_by_number(seeds[0], by)
+    shares = pd.DataFrame([exact_by_number(table, by) for table in seeds]).map(lambda e: e.value)
+    return {n: stats.Estimate(s.mean(), s.min(), s.max(), len(s)) for n, s in shares.items()}
+
+
+def accuracy(
+    tables: Mapping[str, pd.DataFrame | list[pd.DataFrame]], published: pd.DataFrame | None = None
+) -> Figure:
+    """The share of exact samples against number, by the paper's counter and by objects.
+
+    One table has 95% intervals. A list of several, one for each seed, has their mean and range.
+    """
     figure, axes = plt.subplots(1, 2, sharey=True, figsize=(style.WIDTH, 3.3))
     titles = {"generated": "by the paper's counter", "objects": "by counting objects"}
     gap = min(0.09, 0.5 / len(tables))
+    numbers: set[int] = set()
     for ax, (by, title) in zip(axes, titles.items(), strict=True):
         for i, (label, table) in enumerate(tables.items()):
             shift, marker = gap * (i - len(tables) / 2), style.numerosity_marker(i + 1)
-            intervals(ax, exact_by_number(table, by), shift, label=label, marker=marker)
-        numbers = pd.concat(tables.values())["asked"].unique()
-        ax.set(title=title, xlabel="asked numerosity", ylim=(0, 1.03), xticks=numbers)
+            shares = _over_seeds(table if isinstance(table, list) else [table], by)
+            intervals(ax, shares, shift, label=label, marker=marker)
+            numbers |= shares.keys()
+        ax.set(title=title, xlabel="asked numerosity", ylim=(0, 1.03), xticks=sorted(numbers))
     if published is not None:
         published_points(axes[0], exact_by_number(published), shift=gap * len(tables) / 2)
     axes[0].set_ylabel("share exact")

@@ -10,6 +10,7 @@ from numlib.stats import Estimate
 
 # A row of a samples table is one condition. These cells hold a number for each of its samples.
 PER_SAMPLE = ["generated", "objects", "ink", "squares", "likeness"]
+PILOTS = PRETRAINED / "pilots.csv"
 
 
 def path(folder: str, name: str) -> Path:
@@ -23,20 +24,25 @@ def _read(folder: str, name: str) -> pd.DataFrame:
     return pd.read_csv(path(folder, name), dtype=dict.fromkeys(["weights", *PER_SAMPLE], str))
 
 
-def family(name: str) -> list[str]:
-    """The shipped training seeds of a model: `name`, then `name-1` and so on."""
-    further = [run.name for run in RUNS.values() if run.name == f"{name}-{run.seed}"]
-    return [run for run in (name, *further) if path("logs", run).exists()]
-
-
 def having(folder: str, name: str) -> list[str]:
-    """Those of a model's training seeds that have a table in `folder`."""
-    return [run for run in family(name) if path(folder, run).exists()]
+    """A model's training seeds that have a table in `folder`: `name`, then `name-1` and so on."""
+    further = [run.name for run in RUNS.values() if run.name == f"{name}-{run.seed}"]
+    return [run for run in (name, *further) if path(folder, run).exists()]
+
+
+def family(name: str) -> list[str]:
+    """The shipped training seeds of a model. If `name` loads, so does each of them."""
+    return [run for run in having("logs", name) if RUNS[run].ship or not RUNS[name].ship]
 
 
 def log(name: str) -> pd.DataFrame:
     """The history that `train` returned for a shipped run."""
     return _read("logs", name)
+
+
+def pilots() -> pd.DataFrame:
+    """The miniatures' `validation_loss` and cosine `below`, by `setting`, `seed` and `epoch`."""
+    return pd.read_csv(PILOTS)
 
 
 def loss(name: str) -> Estimate:
