@@ -78,8 +78,10 @@ def weights(model: Any) -> list[Tensor]:
 
 
 def inputs(model: Any, images: Tensor, starts: Tensor) -> Tensor:
+    if (length := images[0].numel()) % TILE:
+        raise Unfit(f"they take images in steps of {TILE} pixels")
     embedded = model.embed(images, starts)
-    return _shaped("the embedding", embedded, len(images), PIXELS, model.starts.shape[1])
+    return _shaped("the embedding", embedded, len(images), length, model.starts.shape[1])
 
 
 def dropout(model: Any, batch: int) -> tuple[float, Tensor | None]:

@@ -9,11 +9,11 @@ from pathlib import Path
 import torch
 
 from numlib.pretrained.plan import RUNS
-from numlib.pretrained.remake import COUNTER, remake
+from numlib.pretrained.remake import COUNTER, PILOTS, remake
 
 
 def main() -> None:
-    known = [COUNTER, *RUNS]
+    known = [COUNTER, *RUNS, PILOTS]
     parser = argparse.ArgumentParser(prog="python -m numlib.pretrained", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"by default all of: {', '.join(known)}")
     parser.add_argument("--work", type=Path, default=Path(".training"), help="for training state")

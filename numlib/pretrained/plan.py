@@ -62,6 +62,11 @@ def seeds(run: Run, further: tuple[int, ...] = (1, 2)) -> list[Run]:
     return [run, *(replace(run, name=f"{run.name}-{seed}", seed=seed) for seed in further)]
 
 
+def first_ships(runs: list[Run]) -> list[Run]:
+    """The other seeds ship as tables, to keep the package small."""
+    return [runs[0], *(replace(run, ship=False) for run in runs[1:])]
+
+
 FIVE = (1, 2, 3, 4, 5)
 SHORT = 16_000  # the budget of the side experiments: one pass over the full set
 
@@ -70,9 +75,13 @@ UNIFORM = seeds(Run("uniform", 40_000), (1, 2, 3, 4))
 PAPER = Run("uniform-paper", 35 * 16_000, recipe=RECIPES["paper"], init="random", monitored=3_200)
 # The same, with what the authors' code adds to the paper's text, and as long as they trained.
 THEIR_CODE = replace(PAPER, budget=34 * 16_000, init="copied", dropout=0.1, last_norm=True)
-# Seed 0 collapses in its third epoch, so the model that ships is the next seed.
-COLLAPSED = replace(THEIR_CODE, name="authors-seed-0", ship=False)
-AUTHORS = replace(THEIR_CODE, name="uniform-authors", seed=1)
+# Seeds are tried in turn. A run that is not under 0.12 at epoch 13 is given up.
+FAILED = [
+    replace(THEIR_CODE, name=f"authors-seed-{seed}", seed=seed, budget=epochs * 16_000, ship=False)
+    for seed, epochs in ((0, 34), (1, 13))  # seed 0 collapses, and its own rule stops it
+]
+AUTHORS = replace(THEIR_CODE, name="uniform-authors", seed=2)
+SLOW = [PAPER, *FAILED, AUTHORS]
 RATES = {  # the paper's search, cut to its first 150 steps
     rate: seeds(
         replace(
@@ -94,16 +103,17 @@ BUDGETS = [
     for budget in (2_000, 4_000, 8_000, 16_000)
 ]
 UP_TO_5 = seeds(Run("up-to-5", 18_000, numerosities=FIVE), (1, 2, 4, 5))
-SET_SIZES = [
+SUBSETS = [
     Run(f"images-{images}", SHORT, images=images, recipe=Recipe(patience=3, gain=0), ship=False)
     for images in (64, 256, 1_000, 4_000)
-] + seeds(Run("images-16000", SHORT, ship=False))
+]
+SET_SIZES = [*SUBSETS[:-1], *seeds(SUBSETS[-1]), *seeds(Run("images-16000", SHORT, ship=False))]
 OTHERS = [
     *seeds(Run("non-uniform", 40_000, "non-uniform")),
     Run("squares", SHORT, "squares"),
     Run("mixed", SHORT, "mixed"),
     *seeds(Run("uniform-s", SHORT, size="S")),
-    *seeds(Run("uniform-l", SHORT, size="L")),
+    *first_ships(seeds(Run("uniform-l", SHORT, size="L"))),
 ]
 
 ONSET = Recipe(onset=3)
@@ -131,13 +141,13 @@ STRIPS = Run("strips", 256_000, images=128_000, recipe=PATIENT, strips={})
 
 
 def rival(name: str, budget: int, painter: type[Painter] | None = None) -> list[Run]:
-    """Three seeds, of which the first ships. Its budget is what 4 to 5 core-minutes allow."""
+    """Three seeds, for what 4 to 5 core-minutes allow."""
     run = Run(name, budget, images=64_000, recipe=PATIENT, painter=painter)
     if painter:
         run = replace(run, recipe=painter.recipe)
     else:
         run = replace(run, strips={"memory": name.removeprefix("memory-")})
-    return [replace(each, ship=each == run) for each in seeds(run)]
+    return first_ships(seeds(run))
 
 
 ARCHITECTURES = {
@@ -175,7 +185,6 @@ LADDER = {  # each rung builds in one more thing
 }
 RUNGS = [run for runs in LADDER.values() for run in runs]
 
-GROUPS = [UNIFORM, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING]
-GROUPS += [[PAPER, COLLAPSED, AUTHORS]]
+GROUPS = [UNIFORM, SLOW, ODD, BUDGETS, UP_TO_5, SET_SIZES, OTHERS, COMPARED, COUNTING]
 GROUPS += [QUICK, SKEWED, [STRIPS], LARGER, [LARGEST], OWED, RUNGS, RIVALS, *RATES.values()]
 RUNS = {run.name: run for group in GROUPS for run in group}

@@ -6,11 +6,11 @@ from numlib.counters import resnet
 from numlib.files.storage import PRETRAINED, write
 from numlib.models.checkpoints import save_model
 from numlib.models.training import train
-from numlib.pretrained import evaluate
-from numlib.pretrained.plan import COMPARED, RIVALS, RUNS, Run
+from numlib.pretrained import evaluate, pilots
+from numlib.pretrained.plan import COMPARED, FAILED, RIVALS, RUNS, Run
 from numlib.stimuli.datasets import make_dataset
 
-COUNTER = "counter"
+COUNTER, PILOTS = "counter", "pilots"
 
 
 def train_run(run: Run, work: Path) -> None:
@@ -40,9 +40,12 @@ def train_counter() -> None:
 def remake(name: str, work: Path) -> None:
     if name == COUNTER:
         return train_counter()
+    if name == PILOTS:
+        return pilots.remake(work / name)
     run = RUNS[name]
     train_run(run, work)
-    if run.images >= 10_000:  # smaller sets serve Figure A2, which needs their logs alone
+    # Figure A2's smaller sets need their logs alone, and so do runs that failed.
+    if run.images >= 10_000 and run not in FAILED:
         evaluate.tabulate_samples(run, work / name)
         full_range = len(run.numerosities) == 8 and run.kind in ("uniform", "non-uniform")
         if not full_range or run.painter:
