@@ -19,7 +19,7 @@ BUILD = "from jupyter_book.cli.main import main; main()"
 
 
 def files(folder):
-    made = {"__pycache__", "_build", ".ipynb_checkpoints", ".DS_Store"}
+    made = {"__pycache__", "_build", ".ipynb_checkpoints", ".DS_Store", ".training"}
     found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {path.as_posix() for path in found if not made & set(path.parts)}
 

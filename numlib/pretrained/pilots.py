@@ -50,7 +50,8 @@ def below(positions: Tensor, side: int) -> float:
 
 def pilot(setting: str, seed: int, data: Dataset, held_out: Dataset) -> Iterator[dict[str, Any]]:
     """Train one miniature by the paper's recipe, and give a row of its log after each epoch."""
-    model = PixelTransformer(seed=seed, layers=4, **{"init": "random"} | SETTINGS[setting])
+    arguments: dict[str, Any] = {"init": "random", **SETTINGS[setting]}
+    model = PixelTransformer(seed=seed, layers=4, **arguments)
     engine, recipe = model.engine(), RECIPES["paper"]
     (images, counts), (unseen, asked) = _corner(data), _corner(held_out)
     adam = torch.optim.Adam(model.parameters(), recipe.rate, fused=True)
