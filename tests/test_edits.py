@@ -16,6 +16,7 @@ from torch.nn.utils import parametrize, prune
 
 import numlib
 from numlib.models import probes
+from numlib.models.backend import Accelerated
 from numlib.models.transformer import Layer
 from numlib.tasks.experiments import ask
 
@@ -223,6 +224,21 @@ def test_an_edit_that_wakes_during_a_run_is_noticed(model, data, monkeypatch):
     with pytest.warns(UserWarning, match="another loss or gradient"):
         watch = lambda *_: monkeypatch.setattr(F, "relu", F.gelu)  # noqa: E731
         numlib.train(model, data, 260, watch=watch, progress=False)
+
+
+@pytest.mark.parametrize("always", [False, True])
+def test_a_gradient_that_slips_on_one_image_keeps_the_kernels(always, model, data, monkeypatch):
+    monkeypatch.delenv("NUMLIB_BACKEND", raising=False)
+    engine, image = Accelerated(model), torch.tensor(data.images[:1])
+    sound, weight = engine._kernel_loss, model.layers[0].up.weight
+
+    def slips(shown, *rest):  # as at a ReLU's kink: the same loss, and another slope for one unit
+        slip = (weight - weight.detach())[0].sum() * (always or torch.equal(shown, image))
+        return sound(shown, *rest) + slip
+
+    monkeypatch.setattr(engine, "_kernel_loss", slips)
+    engine.loss(image, model.starts[:1], torch.ones(image.shape))
+    assert engine.fast != always
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from numlib.models import edits, packing
 from numlib.models.engine import Engine, seeded
 from numlib.models.packing import Unfit
 
+OTHER_LOSS = "it has another loss or gradient than the paper's model"
 _told: WeakSet[Any] = WeakSet()
 
 
@@ -102,21 +103,32 @@ class Accelerated(Engine):
         dropout = packing.dropout(self.model, len(images))
         return kernels.loss(weights, inputs, images.flatten(1), emphasis.flatten(1), *dropout)
 
-    def _check_gradients(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> None:
-        """Logits alone would miss a `detach`, or a new weight that begins at zero."""
-        one, free = _inkiest(images), [w for w in self.model.parameters() if w.requires_grad]
-        found = []
+    def _gradients_agree(self, image: Tensor, start: Tensor, emphasis: Tensor) -> bool:
+        free, found = [w for w in self.model.parameters() if w.requires_grad], []
         for compute in (self._kernel_loss, super().loss):
-            with seeded(0, starts.device):  # the same dropout for both
-                loss = compute(images[one], starts[one], emphasis[one])
+            with seeded(0, start.device):  # the same dropout for both
+                loss = compute(image, start, emphasis)
             if not loss.requires_grad:
                 raise Unfit("its loss has no gradient")
             slopes = torch.autograd.grad(loss, free, retain_graph=True, materialize_grads=True)
-            found.append([loss.detach(), *slopes])
-        floor = 1e-4 * torch.stack([slope.norm() for slope in found[1][1:]]).norm()
-        for index, (fast, true) in enumerate(zip(*found, strict=True)):
-            if (fast - true).norm() > (0.01 * true.norm() + floor if index else 1e-4 * true + 1e-6):
-                raise Unfit("it has another loss or gradient than the paper's model")
+            found.append((loss.detach(), slopes))
+        (fast_loss, fast), (true_loss, true) = found
+        if (fast_loss - true_loss).abs() > 1e-4 * true_loss + 1e-6:
+            raise Unfit(OTHER_LOSS)
+        floor = 1e-4 * torch.stack([slope.norm() for slope in true]).norm()
+        pairs = zip(fast, true, strict=True)
+        return not any((ours - its).norm() > 0.01 * its.norm() + floor for ours, its in pairs)
+
+    def _check_gradients(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> None:
+        """Logits alone would miss a `detach`, or a new weight that begins at zero.
+
+        Now and then, rounding tips a ReLU at its kink, and the two gradients differ by one unit's.
+        That is luck, which the image's mirrors do not share, while an edit shows in them too.
+        """
+        one = _inkiest(images)
+        mirrors = (images[one].flip(axes) for axes in ([], [1], [2]))
+        if not any(self._gradients_agree(each, starts[one], emphasis[one]) for each in mirrors):
+            raise Unfit(OTHER_LOSS)
 
     def loss(self, images: Tensor, starts: Tensor, emphasis: Tensor) -> Tensor:
         def work(_: Any) -> Tensor:
