@@ -16,6 +16,7 @@ from numlib.verdicts import published
 
 TRAINED = [run for run in plan.RUNS.values() if tables.path("logs", run.name).exists()]
 SHIPPED = [run for run in TRAINED if run.ship]
+MAIN = [run.name for run in (*plan.UNIFORM, plan.PAPER, plan.AUTHORS) if run in SHIPPED]
 
 
 def test_what_ships_is_what_the_plan_makes():
@@ -70,7 +71,7 @@ def test_a_part_of_each_table_is_recomputed(run):
     assert np.mean(agree) > 0.8  # on another processor, rounding can tip a draw now and then
 
 
-@pytest.mark.parametrize("name", [*tables.family("uniform"), "uniform-paper"])
+@pytest.mark.parametrize("name", MAIN)
 def test_snapshots_are_counted_by_area_like_the_finished_model(name):
     data = numlib.make_dataset("uniform", split="validation")
     dot = np.count_nonzero(data.images) / data.counts.sum()
@@ -92,7 +93,7 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
     assert counts.drop_duplicates().to_numpy().tolist() == [[2, 1]]
 
 
-@pytest.mark.parametrize("name", [*tables.family("uniform"), "uniform-paper", "non-uniform"])
+@pytest.mark.parametrize("name", [*MAIN, *tables.family("non-uniform")])
 def test_a_part_of_each_loss_is_recomputed(name):
     model, row = numlib.load_model(name), tables._read("losses", name).iloc[-1]
     assert row["weights"] == storage.digest(model.state_dict())
