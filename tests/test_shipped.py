@@ -16,7 +16,8 @@ from numlib.verdicts import published
 
 TRAINED = [run for run in plan.RUNS.values() if tables.path("logs", run.name).exists()]
 SHIPPED = [run for run in TRAINED if run.ship]
-MAIN = [run.name for run in (*plan.UNIFORM, plan.PAPER, plan.AUTHORS) if run in SHIPPED]
+MAIN = [run.name for run in (*plan.UNIFORM, plan.PAPER, plan.AUTHORS)]
+MANUAL = (Path(__file__).parents[1] / "book/manual/models.md").read_text("utf-8")
 
 
 def test_what_ships_is_what_the_plan_makes():
@@ -31,8 +32,7 @@ def test_every_seed_in_the_family_of_a_shipped_model_loads():
 
 
 def test_the_manual_names_every_run_that_is_planned_and_not_trained():
-    manual = (Path(__file__).parents[1] / "book/manual/models.md").read_text("utf-8")
-    listed = re.search(r"Planned, and not yet trained: (.*?)\.\s", manual, re.DOTALL)[1]
+    listed = re.search(r"Planned, and not yet trained: (.*?)\.\s", MANUAL, re.DOTALL)[1]
     assert set(re.findall("`(.*?)`", listed)) == plan.RUNS.keys() - {run.name for run in TRAINED}
 
 
@@ -46,7 +46,10 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
     assert record["data"]["kind"] == run.kind
     assert numlib.Recipe(**record["recipe"]) == run.recipe
     logged = tables.log(run.name).set_index("images")["validation_loss"]
-    assert record["budget"] == run.budget == logged.index[-1]
+    assert record["budget"] == run.budget
+    waited = (logged.index > record["images"]).sum()
+    finished = logged.index[-1] == run.budget or waited == run.recipe.patience
+    assert finished != (f"`{run.name}` is unfinished" in MANUAL)
     if not model.has_likelihood:
         return
     if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
@@ -93,6 +96,19 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
     assert counts.drop_duplicates().to_numpy().tolist() == [[2, 1]]
 
 
+def test_remaking_leaves_out_a_snapshot_that_is_gone(tmp_path, monkeypatch):
+    run = plan.Run("tiny", 16, numerosities=(1, 2, 3), size="S", monitored=1)
+    monkeypatch.setattr(plan, "UNIFORM", [run])
+    for module in (remake, tables):
+        monkeypatch.setattr(module, "PRETRAINED", tmp_path)
+    blank = np.zeros((1, 32, 32), np.uint8)
+    monkeypatch.setattr(evaluate, "generate_each", lambda _, asked, count: [blank] * len(asked))
+    remake.train_run(run, tmp_path / "work")
+    (tmp_path / "work/tiny/8.safetensors").unlink()
+    evaluate.tabulate_samples(run, tmp_path / "work/tiny")
+    assert set(tables.samples("tiny", "snapshots")["images"]) == {16}
+
+
 @pytest.mark.parametrize("name", [*MAIN, *tables.family("non-uniform")])
 def test_a_part_of_each_loss_is_recomputed(name):
     model, row = numlib.load_model(name), tables._read("losses", name).iloc[-1]
@@ -115,6 +131,14 @@ def test_a_part_of_each_intervention_is_recomputed(name):
 def test_the_main_model_passes_the_authors():
     assert tables.loss("uniform").value <= published.LOSS
     assert experiments.exact(tables.samples("uniform")).value >= 0.85
+
+
+def test_the_authors_code_gives_their_loss_and_the_readme_its_results():
+    loss, table = tables.loss("uniform-authors"), tables.samples("uniform-authors")
+    assert loss.value == pytest.approx(published.LOSS, rel=0.05)
+    readme = " ".join((Path(__file__).parents[1] / "README.md").read_text("utf-8").split())
+    assert f"a loss of {loss:.4f}" in readme
+    assert f"exact in {experiments.exact(table):.1%}" in readme
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,11 @@ def by_the_papers_recipe():
     return boccato.judge_paper_recipe()
 
 
+@pytest.fixture(scope="module")
+def by_the_authors_code():
+    return boccato.judge_paper_recipe("uniform-authors")
+
+
 def assert_outcomes(verdicts, expected):
     found = {verdict.name: verdict.outcome for verdict in verdicts}
     assert found == {name: outcome for outcome, names in expected.items() for name in names.split()}
@@ -69,8 +74,27 @@ def test_no_verdict_on_the_papers_recipe_has_changed(by_the_papers_recipe):
     assert "no failure of the authors' model" in by_the_papers_recipe[0].note
 
 
-def test_every_judged_row_links_to_evidence_that_exists(verdicts, by_the_papers_recipe):
-    for evidence in {v.evidence for v in verdicts + by_the_papers_recipe if v.ours}:
+def test_no_verdict_on_the_authors_code_has_changed(by_the_authors_code):
+    expected = {
+        "holds": """loss draws-uniform near-misses errors-grow variability-grows approximate
+            no-order-at-first not-monotonic periodic six-and-seven""",
+        "partly": "small-numbers number-line one-component",
+        "does not hold": "two-components",
+    }
+    assert_outcomes(by_the_authors_code, expected)
+    assert "Two others failed" in by_the_authors_code[0].note
+
+
+def test_only_a_run_by_the_papers_recipe_is_judged_as_one():
+    with pytest.raises(ValueError, match="uniform-authors"):
+        boccato.judge_paper_recipe("uniform")
+
+
+def test_every_judged_row_links_to_evidence_that_exists(
+    verdicts, by_the_papers_recipe, by_the_authors_code
+):
+    rows = verdicts + by_the_papers_recipe + by_the_authors_code
+    for evidence in {v.evidence for v in rows if v.ours}:
         page, _, figure = evidence.partition("#")
         if figure:
             cells = nbformat.read(BOOK / f"{page}.ipynb", as_version=4).cells

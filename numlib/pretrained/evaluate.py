@@ -92,7 +92,9 @@ def _experiments(run: Run, folder: Path) -> Iterator[tuple[str, Path, int, int]]
         yield experiment, final, seen, samples
     if main or run in (*plan.QUICK, *plan.SKEWED):
         for images in tables.log(run.name)["images"][1::2]:
-            yield "snapshots", folder / f"{images}.safetensors", images, 32
+            # A run that was resumed from its state alone lacks the earlier snapshots.
+            if (snapshot := folder / f"{images}.safetensors").exists():
+                yield "snapshots", snapshot, images, 32
 
 
 def _drawn(model: Model, requests: list[Request], count: int, folder: Path) -> np.ndarray:

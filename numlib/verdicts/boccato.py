@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numlib import stats
+from numlib import checks, stats
 from numlib.counters import count_area, count_resnet
 from numlib.models import components
 from numlib.models.checkpoints import describe, load_model
@@ -339,17 +339,29 @@ def learning_rate(*sides: list[str]) -> Finding:
 # fmt: on
 
 
-NOT_THEIR_MODEL = (
-    "This is no failure of the authors' model. The run follows the paper's text, and lacks four "
-    "settings of the code that gave the published loss. The departures list them."
-)
+_NOTES = {
+    (plan.PAPER.name, "loss"): "This is no failure of the authors' model. The run follows the "
+    "paper's text, and lacks four settings of the code that gave the published loss. The "
+    "departures list them.",
+    (plan.AUTHORS.name, "loss"): "The two losses are level, within our interval. This seed was "
+    "chosen for its loss. Two others failed, so by the rule for mixed seeds the claim would not "
+    "hold for the recipe.",
+    (plan.AUTHORS.name, "periodic"): "We put seven of our models to this test. One passes by luck "
+    "alone about three times in ten.",
+}
 # Where the chapter on the paper's recipe shows the same. Other claims link to the shipped tables.
-_REDRAWN = {
+_BOTH = {
     "training#learning-curves": "paper-recipe#recipe-curves",
-    "generation#exact-by-number": "paper-recipe#recipe-histograms",
+    "generation#exact-by-number": "paper-recipe#recipe-by-number",
+    "children#scalar-variability": "paper-recipe#recipe-histograms",
     FIG_3: "paper-recipe#recipe-histograms",
-    FIG_5: "paper-recipe#recipe-lines",
-    "pca#line-shape": "paper-recipe#recipe-lines",
+}
+_LINES, _CUT = (FIG_5, "pca#line-shape"), (FIG_6, "pca#boccato-fig-6")
+_REDRAWN = {
+    plan.PAPER.name: _BOTH | dict.fromkeys(_LINES, "paper-recipe#recipe-lines"),
+    plan.AUTHORS.name: _BOTH
+    | dict.fromkeys([*_LINES, "pca#boccato-fig-a8"], "paper-recipe#authors-line")
+    | dict.fromkeys(_CUT, "paper-recipe#authors-components"),
 }
 
 
@@ -357,14 +369,15 @@ def judge() -> list[Verdict]:
     return CLAIMS.judge({})
 
 
-def judge_paper_recipe() -> list[Verdict]:
-    """The claims about the main model again, for the one trained by the paper's own recipe."""
+def judge_paper_recipe(model: str = plan.PAPER.name) -> list[Verdict]:
+    """The claims about the main model again, for "uniform-paper" or "uniform-authors"."""
+    checks.one_of("model", model, tuple(_REDRAWN))
     return [
         replace(
             each,
-            model=plan.PAPER.name,
-            evidence=_REDRAWN.get(each.evidence, "manual/models"),
-            note=NOT_THEIR_MODEL if each.test.__name__ == "loss" else "",
+            model=model,
+            evidence=_REDRAWN[model].get(each.evidence, "manual/models"),
+            note=_NOTES.get((model, each.test.__name__), ""),
         ).judge()
         for each in CLAIMS
         if each.model == "uniform" and not each.against

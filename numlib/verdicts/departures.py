@@ -13,8 +13,8 @@ BOCCATO = [
     ),
     (
         "Adam runs unbroken from the first epoch to the last",
-        "In our one run by the paper's recipe, it restarts after epoch 16 with a short warm-up",
-        "The run was interrupted, and only its weights and its log were saved.",
+        "So it does in uniform-authors. In uniform-paper it restarts after epoch 16",
+        "That run was interrupted, and only its weights and its log were saved.",
     ),
     (
         "Every model trains to convergence",
@@ -30,8 +30,8 @@ BOCCATO = [
         "The authors' code has four settings that the paper does not mention: dropout 0.1, the "
         "same first weights in every layer, a last LayerNorm (and an unused ninth start vector), "
         "and 18,000 training images",
-        "None of the four, in the fast runs or in uniform-paper",
-        "These runs follow the paper's text. The published loss comes from the code, so "
+        "uniform-authors has the first three. The fast runs and uniform-paper have none",
+        "Those follow the paper's text. The published loss comes from the code, so "
         "uniform-paper's miss of it is no failure of the authors' model.",
     ),
     (
