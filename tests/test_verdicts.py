@@ -50,8 +50,8 @@ def test_no_verdict_has_changed(verdicts):
             long-interpolation long-errors tally-from-pixels strips-by-number uniform-by-number
             non-uniform-by-number photographs-by-number belief-as-sharp photographs-help
             smolvlm-compresses trained-neurons untrained-neurons diet-opens-a-gap needs-memory
-            beats-diffusion rounder-dots""",
-        "partly": """small-numbers half-a-step distortion number-line one-component enough-images
+            beats-diffusion rounder-dots enough-images""",
+        "partly": """small-numbers half-a-step distortion number-line one-component
             weber made-exact exact-to-ten exact-to-twenty exact-to-thirty belief-by-number
             untrained-by-number neurons-again interpolation six""",
         "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
