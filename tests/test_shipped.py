@@ -98,6 +98,7 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
 
 def test_remaking_leaves_out_a_snapshot_that_is_gone(tmp_path, monkeypatch):
     run = plan.Run("tiny", 16, numerosities=(1, 2, 3), size="S", monitored=1)
+    monkeypatch.setitem(plan.RUNS, run.name, run)
     monkeypatch.setattr(plan, "UNIFORM", [run])
     for module in (remake, tables):
         monkeypatch.setattr(module, "PRETRAINED", tmp_path)
