@@ -82,8 +82,10 @@ def test_snapshots_are_counted_by_area_like_the_finished_model(name):
     assert (table["generated"] == np.rint(table["ink"] / dot)).all()
 
 
-def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
-    run = plan.Run("tiny", 8, numerosities=(1, 2, 3), size="S", monitored=1)
+@pytest.fixture
+def tiny(tmp_path, monkeypatch):
+    """A main run whose snapshots are at 8 and 16 images."""
+    run = plan.Run("tiny", 16, numerosities=(1, 2, 3), size="S", monitored=1)
     monkeypatch.setitem(plan.RUNS, run.name, run)
     monkeypatch.setattr(plan, "UNIFORM", [run])
     for module in (remake, tables):
@@ -91,22 +93,19 @@ def test_remaking_counts_snapshots_by_area(tmp_path, monkeypatch):
     # One blob with the ink of two dots, so that the counters disagree.
     square = np.pad(np.full((1, 8, 8), 15, np.uint8), ((0, 0), (12, 12), (12, 12)))
     monkeypatch.setattr(evaluate, "generate_each", lambda _, asked, count: [square] * len(asked))
-    remake.remake(run.name, tmp_path / "work")
+    return run
+
+
+def test_remaking_counts_snapshots_by_area(tiny, tmp_path):
+    remake.remake(tiny.name, tmp_path / "work")
     counts = tables.samples("tiny", "snapshots")[["generated", "objects"]]
     assert counts.drop_duplicates().to_numpy().tolist() == [[2, 1]]
 
 
-def test_remaking_leaves_out_a_snapshot_that_is_gone(tmp_path, monkeypatch):
-    run = plan.Run("tiny", 16, numerosities=(1, 2, 3), size="S", monitored=1)
-    monkeypatch.setitem(plan.RUNS, run.name, run)
-    monkeypatch.setattr(plan, "UNIFORM", [run])
-    for module in (remake, tables):
-        monkeypatch.setattr(module, "PRETRAINED", tmp_path)
-    blank = np.zeros((1, 32, 32), np.uint8)
-    monkeypatch.setattr(evaluate, "generate_each", lambda _, asked, count: [blank] * len(asked))
-    remake.train_run(run, tmp_path / "work")
+def test_remaking_leaves_out_a_snapshot_that_is_gone(tiny, tmp_path):
+    remake.train_run(tiny, tmp_path / "work")
     (tmp_path / "work/tiny/8.safetensors").unlink()
-    evaluate.tabulate_samples(run, tmp_path / "work/tiny")
+    evaluate.tabulate_samples(tiny, tmp_path / "work/tiny")
     assert set(tables.samples("tiny", "snapshots")["images"]) == {16}
 
 
