@@ -48,8 +48,7 @@ def test_a_model_was_trained_once_from_scratch_as_planned(run):
     logged = tables.log(run.name).set_index("images")["validation_loss"]
     assert record["budget"] == run.budget
     waited = (logged.index > record["images"]).sum()
-    finished = logged.index[-1] == run.budget or waited == run.recipe.patience
-    assert finished != (f"`{run.name}` is unfinished" in MANUAL)
+    assert logged.index[-1] == run.budget or waited == run.recipe.patience
     if not model.has_likelihood:
         return
     if run.recipe.patience:  # its weights are those of its last gain, scored on the whole split
