@@ -1,6 +1,5 @@
 """The shipped weights, logs and tables agree with each other and support the book's claims."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,26 +13,19 @@ from numlib.pretrained import evaluate, plan, remake, tables
 from numlib.tasks import experiments, interventions
 from numlib.verdicts import published
 
-TRAINED = [run for run in plan.RUNS.values() if tables.path("logs", run.name).exists()]
-SHIPPED = [run for run in TRAINED if run.ship]
+SHIPPED = [run for run in plan.RUNS.values() if run.ship]
 MAIN = [run.name for run in (*plan.UNIFORM, plan.PAPER, plan.AUTHORS)]
-MANUAL = (Path(__file__).parents[1] / "book/manual/models.md").read_text("utf-8")
 
 
 def test_what_ships_is_what_the_plan_makes():
     assert checkpoints.shipped_names() == sorted(run.name for run in SHIPPED)
-    assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} <= set(plan.RUNS)
+    assert {path.stem for path in (storage.PRETRAINED / "logs").iterdir()} == set(plan.RUNS)
 
 
 def test_every_seed_in_the_family_of_a_shipped_model_loads():
     listed = {seed for run in SHIPPED for seed in tables.family(run.name)}
     assert listed == set(checkpoints.shipped_names())
     assert tables.having("samples", "vae") == ["vae", "vae-1", "vae-2"]
-
-
-def test_the_manual_names_every_run_that_is_planned_and_not_trained():
-    listed = re.search(r"Planned, and not yet trained: (.*?)\.\s", MANUAL, re.DOTALL)[1]
-    assert set(re.findall("`(.*?)`", listed)) == plan.RUNS.keys() - {run.name for run in TRAINED}
 
 
 @pytest.mark.parametrize("run", SHIPPED, ids=lambda run: run.name)

@@ -57,8 +57,7 @@ def test_no_verdict_has_changed(verdicts):
         "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
             like-a-child compressed long-weber strips-as-sharp photographs-as-sharp neurons-last
             neurons-matter diet-makes-exact diet-like-a-child beats-other-models learning-rate
-            attention-counts non-uniform-is-harder""",
-        "not tested": "sizes",
+            attention-counts non-uniform-is-harder sizes""",
     }
     assert_outcomes(verdicts, expected)
 

@@ -1,4 +1,4 @@
-"""The one table of training runs. A run has been trained if its log ships."""
+"""The one table of training runs. Each ships its log."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -290,7 +290,8 @@ def six_and_seven(run: str) -> Finding:
 @claim("uniform-s", "The model's size makes no major difference.",
        "At one budget, the mean shares exact of S, M and L lie within 10 points.",
        against=("images-16000", "uniform-l"), evidence="generation#sizes-compared",
-       note="None is trained to convergence, as the paper's were.",
+       note="The paper's were trained to convergence. Ours saw their images once, so this shows "
+       "how fast each size learns, and not where it would end.",
        hindsight=f"{CHANGED} loosened to the distance from M, under which it passed as partly; "
        "then put back, without its partly at 20 points.")
 def sizes(*sides: list[str]) -> Finding:
