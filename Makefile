@@ -66,7 +66,7 @@ build/floors.txt: pyproject.toml
 
 # After `make book`: drives the pages and a study's experiment, in Chromium and Firefox.
 pages: $(READY) $(MODULES)
-	$(BIN)/pytest tests/pages
+	$(BIN)/pytest tests/findings tests/pages
 
 lab: $(READY)
 	$(BIN)/jupyter lab book/index.ipynb --LabApp.app_settings_dir="$(CURDIR)/.jupyterlab"

@@ -14,172 +14,14 @@ import nbformat
 import pandas as pd
 import papermill
 import pytest
+from chapter_runs import trial
 from pybtex.database import parse_file
 
 import numlib
 from numbook import pages
 
 BOOK = Path(__file__).parents[1] / "book"
-QUICK = {"runs": 2, "steps": 30}
-ALONE = {"compare": False}
-# For each chapter: its parameters, and bounds on rows of its results.csv.
-CHAPTERS = {
-    "index": ({"samples": 2}, {("front page", "all", "exact"): (0.6, 1)}),
-    "primer": (
-        {},
-        {
-            ("simulation", "20 against 30", "correct"): (0.92, 0.955),  # Φ(10 / (0.18 √1300))
-            ("simulation", "counter", "knower level"): (8, 8),
-        },
-    ),
-    "data": (
-        ALONE | {"size": 40, "samples": 1},
-        {
-            ("covariation", "uniform", "r with area"): (0.99, 1),
-            ("counters", "area on non-uniform", "accuracy"): (0, 0.3),
-            ("agreement", "uniform", "area and blobs"): (0.8, 1),
-        },
-    ),
-    "transformer": (
-        {},
-        {
-            ("sizes", "M", "parameters"): (135_696, 135_696),
-            ("equations", "hand less library", "loss"): (-1e-5, 1e-5),
-        },
-    ),
-    "training": (
-        ALONE
-        | {"budget": 80, "samples": 1, "numerosities": [1, 3], "size": "S", "strip_budget": 24},
-        {
-            ("live run", "80", "validation loss"): (0.1, 2.4),
-            ("conditional generation", "all", "pixels right"): (0.93, 1),
-        },
-    ),
-    "generation": (
-        ALONE | {"samples": 2},
-        {("uniform", "all", "exact"): (0.7, 1)},
-    ),
-    "interpolation": (
-        {"samples": 4},
-        {("interpolation", "unseen", "exact"): (0.4, 1), ("path", "between", "dot size"): (31, 36)},
-    ),
-    "extrapolation": (
-        {"samples": 2, "alphas": [1.0]},
-        {
-            ("extrapolation", "trained", "exact"): (0.6, 1),
-            ("extrapolation", "0.0", "gives 6"): (0.054, 0.055),  # the shipped 14 of 256
-        },
-    ),
-    "pca": (
-        ALONE | {"samples": 1},
-        {("order", "trained", "rho"): (0.99, 1), ("order", "untrained", "rho"): (0, 0.7)},
-    ),
-    "paper-recipe": (
-        ALONE | {"samples": 4},
-        {
-            ("generation", "all", "exact"): (0.75, 1),
-            ("order", "trained", "rho"): (0.99, 1),
-            ("grid", "before training", "cosine with the pixel below"): (-0.03, 0.03),
-            ("grid", "after training", "cosine with the pixel below"): (0.25, 1),
-        },
-    ),
-    "objects-or-ink": (
-        ALONE | {"samples": 4, "model": "uniform-s"},
-        {
-            ("uniform-s", "intervention", "effect of ink"): (-1.1, -0.4),
-            ("uniform-s", "posterior", "accuracy"): (0.8, 1),
-        },
-    ),
-    "children": (
-        ALONE | {"samples": 3},
-        {("beyond their level", "children", "rms error"): (3, 5)},
-    ),
-    "larger-scenes": (
-        ALONE | {"samples": 1},
-        {
-            ("strips-64", "all", "mean miss"): (0, 1),
-            ("line", "strips-64, trained", "R² with n"): (0.99, 1),
-            ("line", "strips-64, untrained", "R² with n"): (0, 0.3),
-        },
-    ),
-    "architectures": (
-        ALONE | {"samples": 2, "architecture": "GAN", "budget": 64},
-        {
-            ("drawn here", "memory-attention", "exact objects"): (0.7, 1),
-            ("drawn here", "memory-attention", "likeness"): (0.9, 1),
-            ("drawn here", "live run", "exact objects"): (0, 0.4),
-        },
-    ),
-    "comparison": (
-        ALONE | {"trials": 20},
-        {
-            ("comparison", "strips-64", "correct"): (0.85, 1),
-            ("comparison", "ink meter", "size"): (2.5, 5),
-            ("comparison", "hull meter", "size"): (-0.5, 0.5),
-        },
-    ),
-    "like-people": (
-        {},
-        {
-            ("scorecard", "bright patches", "small numbers"): (1, 1),
-            ("scorecard", "bright patches", "connected"): (0.5, 0.5),
-            ("bound", "hand less library", "largest gap"): (0, 0.005),
-            ("encoder", "bounded", "exact"): (0.96, 1),
-        },
-    ),
-    "number-neurons": (
-        {"repeats": 2},
-        {
-            ("live", "untrained", "tuned"): (0.22, 0.24),
-            ("shipped", "untrained", "tuned"): (0.30, 0.31),
-        },
-    ),
-    "exact-counting": (
-        ALONE | {"samples": 3, "budget": 12},
-        {
-            ("live run", "owing", "exact objects"): (0, 0.5),
-            ("tally", "five dots", "sum"): (4.7, 5.3),
-            ("tally", "hand less library", "largest gap"): (0, 1e-4),
-            ("counting", "all", "exact objects"): (0.85, 1),
-            ("counting", "all", "dot size"): (31, 36),
-            ("counting", "intervention", "effect of dots"): (-1.2, -0.6),
-            ("counting", "intervention", "effect of ink"): (-0.35, 0.35),
-            ("beyond", "counting-up-to-5, unseen", "exact objects"): (0.3, 1),
-        },
-    ),
-    "quantifiers": (
-        QUICK,
-        {
-            ("scenes", "quantifiers, Train", "scenes"): (3008, 3008),
-            ("svm", "quantifiers, cosine, Train, radial", "accuracy"): (0.9, 1),
-            ("svm", "quantifiers, dot, Train, radial", "accuracy"): (0.25, 0.7),
-            ("retrieval", "cardinals, nn-dot", "mAP"): (0.7, 1),
-            ("retrieval", "cardinals, lin", "mAP"): (0.4, 0.5),
-        },
-    ),
-    "beyond-quantifiers": (
-        QUICK,
-        {
-            ("controls", "random words, cardinals, nn-dot", "mAP"): (0.7, 1),
-            ("controls", "unseen concepts, cardinals, nn-dot", "mAP"): (0.35, 0.55),
-            ("controls", "pure noise, cardinals, nn-dot", "mAP"): (0.6, 1),
-            ("speakers", "cosine, held-out ratios and concepts", "r"): (0.8, 1),
-        },
-    ),
-    "scenes-as-pictures": (
-        {},
-        {
-            ("pictures", "cardinals, SigLIP, summed", "lead over other measure"): (0.3, 0.5),
-            ("pictures", "cardinals, SigLIP, whole", "lead over other measure"): (-0.05, 0.05),
-            ("pictures", "quantifiers, SigLIP, whole, cosine, another", "accuracy"): (0.2, 0.3),
-        },
-    ),
-    "verdicts": (QUICK, {("Boccato et al.", "holds", "claims"): (17, 17)}),
-    "your-own-experiment": (
-        {"budget": 24, "samples": 2},
-        {("before", "all", "dot size"): (31, 36)},
-    ),
-}
+CHAPTERS = sorted(path.stem for path in Path(__file__).with_name("chapters").glob("*.toml"))
 
 
 def test_every_chapter_is_listed_and_committed_without_outputs():
@@ -221,7 +63,7 @@ def test_a_citation_names_the_author_and_year_of_its_reference():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels):
-    parameters, bounds = CHAPTERS[name]
+    parameters, bounds = trial(name, "small")
     executed = tmp_path / f"{name}.ipynb"
     parameters = parameters | {"output_dir": "out"}
     options = {"cwd": tmp_path, "request_save_on_cell_execute": False}

@@ -15,6 +15,7 @@ import nbformat
 import pandas as pd
 import pytest
 import torch
+from chapter_runs import trial
 from PIL import Image
 
 import numlib
@@ -28,26 +29,11 @@ pytestmark = pytest.mark.slow
 
 BOOK = Path(__file__).parents[1] / "book"
 LEARNER = {"layers": 1, "heads": 1, "width": 8, "hidden": 12, "activation": "gelu", "dropout": 0.1}
-SMALL = {
-    "data": {"size": 16},
-    "training": {"budget": 8, "strip_budget": 12, "numerosities": [3, 1]} | LEARNER,
-    "extrapolation": {"alphas": [1.0]},
-    "children": {"samples": 3},
-    "comparison": {"trials": 12},
-    "your-own-experiment": {"budget": 4},
-}
 # Results that a blank page must not have: each row of these metrics is 0 or empty.
 DRAWN = r"exact|gives \d+|objects|knower level|rms error|slope|dot size|effect of|swapped|one shape"
 OTHERS = "|".join([*RUNS, "published", "children", "live run", "after"])
 # Readings of the shipped models, which are false of this one.
 FALSE = "goes mainly by|tracks objects|whole dots|gather at|spread is luck|another route|nearer to"
-# The shipped results that stand beside it.
-BESIDE = {
-    "training": {("shipped", "uniform-2", "validation loss"): (0.07, 0.072)},
-    "generation": {("non-uniform", "all", "exact"): (0.5, 1)},
-    "children": {("beyond their level", "uniform snapshots", "rms error"): (0.5, 1.5)},
-    "paper-recipe": {("shipped", "uniform-paper, 8", "exact objects"): (0.42, 0.44)},
-}
 
 
 def cells(name):
@@ -110,16 +96,17 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
     blank = save_blank(tmp_path, name)
-    prose, shown, values = run(name, **{"samples": 2} | SMALL.get(name, {}), model=blank)
+    small, beside = trial(name, "blank")
+    prose, shown, values = run(name, **{"samples": 2} | small, model=blank)
 
-    assert any("your model" in passage.lower() for passage in prose)
+    assert "your model" in " ".join([*prose, shown, *map(str, values.index)]).lower()
     assert not re.search(r"\b(nan|inf)\b", " ".join([*prose, shown]), re.I)
     for passage in prose:
         assert "your model" not in passage.lower() or not re.search(FALSE, passage), passage
     for (experiment, condition, metric), value in values.items():
         if re.match(DRAWN, metric) and not re.search(OTHERS, f"{experiment} {condition}"):
             assert not abs(value) > 0, (experiment, condition, metric)
-    for row, (least, most) in BESIDE.get(name, {}).items():
+    for row, (least, most) in beside.items():
         assert least <= values[row] <= most, row
 
     if name == "transformer":

@@ -6,3 +6,4 @@
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
+RESULTS = "NUMBOOK_RESULTS"  # a build names a folder in this variable, for each chapter's results

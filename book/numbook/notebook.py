@@ -1,17 +1,21 @@
 """What a chapter needs around its experiment: a start, controls, and prose that quotes the run."""
 
 import inspect
+import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from IPython.display import Markdown, display
 
+from numbook import RESULTS
 from numbook.attended import accompany
 from numbook.figures import style
 from numlib import lab
+from numlib.files.outputs import write_atomically
 from numlib.lab.controls import attended
 from numlib.lab.controls import interact as interact
 from numlib.lab.report import Report
@@ -28,6 +32,9 @@ def begin(name: str, *files: str, text: Collection[str] = ()) -> Report:
         accompany(namespace.get("In", []))
     report = lab.begin(name, *files, text=text, namespace=namespace)
     mpl.rcParams.update(style.SETTINGS)
+    if folder := os.environ.get(RESULTS):
+        file, shell = Path(folder, f"{name}.csv"), namespace["get_ipython"]()
+        shell.events.register("post_execute", lambda: write_atomically(file, report.csv()))
     return report
 
 

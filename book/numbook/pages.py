@@ -16,6 +16,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util.parallel import make_chunks
 from traitlets.config import Config
 
+from numbook import RESULTS
 from numlib.lab.chapters import own_numbook
 from numlib.lab.hashes import hash_library
 
@@ -90,6 +91,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         sys.path.insert(0, str(book))
         del sys.modules[__name__], sys.modules["numbook"]
         return import_module(__name__).setup(app)
+    os.environ[RESULTS] = str(Path(app.outdir).with_name("results"))
     # Sphinx reads every page again, and so runs every chapter, when this value changes.
     app.add_config_value("numlib_hash", hash_library(book), "env")
     app.add_config_value("numlib_workers", 1, "")

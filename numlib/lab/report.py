@@ -48,11 +48,15 @@ class Report:
             self._outputs.check(*files, *self._outputs.earlier())
         self._write()
 
+    def csv(self) -> bytes:
+        """The content of results.csv."""
+        rows = [(*key, *numbers) for key, numbers in self._rows.items()]
+        table = pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64"})
+        return table.to_csv(index=False).encode()
+
     def _write(self) -> None:
         if self._outputs:
-            rows = [(*key, *numbers) for key, numbers in self._rows.items()]
-            table = pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64"})
-            self._outputs.write("results.csv", table.to_csv(index=False).encode())
+            self._outputs.write("results.csv", self.csv())
 
     def record(
         self, experiment: str, condition: object, metric: str, estimate: Estimate | float
