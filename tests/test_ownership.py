@@ -3,31 +3,27 @@
 The cells run in this process, which spares a kernel's start for each chapter.
 """
 
-import ast
 import re
-import warnings
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import matplotlib.pyplot as plt
-import nbformat
 import pandas as pd
 import pytest
 import torch
 from chapter_runs import trial
+from in_process import BOOK, cells, defaults, save_blank
+from in_process import run as run
 from PIL import Image
 
 import numlib
-from numbook import notebook
 from numbook.plan import ARCHITECTURES, LADDER, RUNS
-from numlib.lab import parameters, report
+from numlib.lab import report
 from numlib.models import painters, training
 from numlib.models.optimiser import Optimiser
 
 pytestmark = pytest.mark.slow
 
-BOOK = Path(__file__).parents[1] / "book"
 LEARNER = {"layers": 1, "heads": 1, "width": 8, "hidden": 12, "activation": "gelu", "dropout": 0.1}
 # Results that a blank page must not have: each row of these metrics is 0 or empty.
 DRAWN = r"exact|gives \d+|objects|knower level|rms error|slope|dot size|effect of|swapped|one shape"
@@ -36,61 +32,7 @@ OTHERS = "|".join([*RUNS, "published", "children", "live run", "after"])
 FALSE = "goes mainly by|tracks objects|whole dots|gather at|spread is luck|another route|nearer to"
 
 
-def cells(name):
-    every = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
-    return [cell for cell in every if cell.cell_type == "code"]
-
-
-def is_parameters(cell):
-    return "parameters" in cell.metadata.get("tags", [])
-
-
-def defaults(name):
-    return parameters.assignments(next(filter(is_parameters, cells(name))).source)
-
-
 CHAPTERS = sorted(path.stem for path in BOOK.glob("*.ipynb") if "model" in defaults(path.stem))
-
-
-def save_blank(folder, chapter, kind=numlib.PixelTransformer):
-    """A model of its own shape, which is all but sure that every pixel is black."""
-    shape = {"layers": 2, "heads": 1, "hidden": 32}  # the kernels run this, and quickly
-    if chapter == "transformer":  # whose equations, by hand, must follow these too
-        shape |= {"width": 12, "activation": "gelu", "last_norm": True}
-    model = kind("S", [1, 3, 5] if chapter == "interpolation" else range(1, 9), **shape)
-    with torch.no_grad():
-        model.head.bias[0] = 25
-        for weight in model.last_norm.parameters():
-            weight += 0.2  # as it begins, it would change nothing
-    numlib.save_model(model, folder / "blank.safetensors")
-    return str(folder / "blank.safetensors")
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Runs a chapter, and returns its prose, its other text and its results."""
-
-    def run(name, **changes):
-        prose, shown, namespace = [], [], {"In": ["", ""]}
-        monkeypatch.setattr(notebook, "display", lambda markdown: prose.append(markdown.data))
-        monkeypatch.setattr(report.Report, "show", lambda _, figure, name: plt.close(figure))
-        with warnings.catch_warnings(), plt.rc_context():
-            warnings.simplefilter("error", RuntimeWarning)  # a mean of nothing, a division by 0
-            for cell in cells(name):
-                tree = ast.parse(cell.source)
-                last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else None
-                exec(compile(tree, cell.id, "exec"), namespace)
-                value = last and eval(compile(ast.Expression(last), cell.id, "eval"), namespace)
-                if isinstance(value, pd.DataFrame):
-                    shown.append(value.to_string())
-                if is_parameters(cell):
-                    namespace |= changes | {"output_dir": tmp_path}
-        rows = pd.read_csv(tmp_path / "results.csv", dtype={"condition": str})
-        values = rows.set_index(["experiment", "condition", "metric"])["value"]
-        prose = [" ".join(passage.split()) for passage in prose]
-        return prose, "\n".join([*shown, capsys.readouterr().out]), values
-
-    return run
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
