@@ -19,6 +19,7 @@ from numbook.figures.flipbook import picture
 from numlib.models import edits
 from numlib.models.base import Model
 from numlib.models.engine import Engine, mode
+from numlib.models.steering import Step
 from numlib.models.transformer import PixelTransformer
 from numlib.stimuli.datasets import draw_dots
 from numlib.tasks import comparison
@@ -94,6 +95,13 @@ def paint(models: Mapping[str, Model], asked: int, still: Sequence[np.ndarray]) 
     note = f"Tops finished by {' and, below, by '.join(models)}, asked for {asked}."
     top = still[0][0, :16].ravel().tolist()
     return _with_models("paint", models, [row[:4] for row in still], note, value=asked, top=top)
+
+
+def steering(model: Model, name: str, asked: int, step: Step, still: np.ndarray) -> HTML:
+    """A slider that adds multiples of `find_step`'s step, and the attention of its first head."""
+    heads = [{"layer": i, "head": head, "add": add.tolist()} for (i, head), add in step.items()]
+    note = f"Drawings by {name}, asked for {asked}."
+    return _with_models("steering", {name: model}, [still[:4]], note, value=asked, step=heads)
 
 
 def flashes(others: Mapping[str, float], seed: int, trials: int = 60) -> HTML:
