@@ -38,6 +38,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--work", type=_path, help="keeps training state, to resume; by default FOLDER/.training")
     add("--jobs", type=int, default=1, help="runs at a time, sharing the cores")
 
+    add = command("mechanism", "mechanism", "the measures of how it counts", data).add_argument
+    add("--work", type=_path, required=True, help="where `models` trained the fresh-up-to-5 seeds")
+
     home, some = f"{weights}observers/", "such as `belief`; by default all, which needs downloads"
     add = command("observers", "networks", "the observers' weights", home).add_argument
     add("names", nargs="*", metavar="NAME", help=some)

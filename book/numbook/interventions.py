@@ -20,8 +20,8 @@ ROWS = 16
 AMOUNTS = (2, 3, 4)  # of dots, and of ink in the areas of one Uniform Dot
 
 
-def draw_tops(dots: int, ink: float, samples: int, seed: int) -> np.ndarray:
-    """The top rows (samples, 16, 32) of images in which `dots` whole dots share `ink`."""
+def place_tops(dots: int, ink: float, samples: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and radii of `dots` whole dots that share `ink`, all in an image's top half."""
     dots, ink = checks.whole("dots", dots, 1, 4), checks.real("ink", ink, 1)
     if ink > min(4, 2 * dots):
         raise ValueError(f"ink must be at most 4, and at most 2 for each dot, not {ink:g}.")
@@ -31,7 +31,12 @@ def draw_tops(dots: int, ink: float, samples: int, seed: int) -> np.ndarray:
         centres = rng.uniform(MARGIN, np.array([ROWS, SIDE]) - RIM * radius, (2_000, dots, 2))
         gaps = np.linalg.norm(centres[:, first] - centres[:, second], axis=-1)
         kept = np.concatenate([kept, centres[(gaps >= 2 * radius).all(axis=1)]])
-    return draw_dots(kept[:samples], np.full((samples, dots), radius))[:, :ROWS]
+    return kept[:samples], np.full((samples, dots), radius)
+
+
+def draw_tops(dots: int, ink: float, samples: int, seed: int) -> np.ndarray:
+    """Those top halves: (samples, 16, 32)."""
+    return draw_dots(*place_tops(dots, ink, samples, seed))[:, :ROWS]
 
 
 def intervene(model: Model, asked: int = 6, samples: int = 32, seed: int = 0) -> Trials:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from numbook import adults, children, plan, published
-from numbook.verdicts import claims, drawings, observers, rivals, tuning, weights
+from numbook.verdicts import claims, drawings, inside, observers, rivals, tuning, weights
 from numbook.verdicts.claims import MARKS, Claim, Numbers, Outcome, Verdict
 from numbook.verdicts.sources import Authors, Source
 from numlib import checks
@@ -16,7 +16,7 @@ from numlib.stats import Estimate
 ENOUGH = 3  # training seeds on each side, for a comparison of models to hold or to fail
 MEASURES = {
     name: function
-    for module in (drawings, weights, rivals, observers, tuning)
+    for module in (drawings, weights, rivals, observers, tuning, inside)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 }
