@@ -34,12 +34,8 @@ sphinx:
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
-      - sphinxcontrib.bibtex
       - numbook.pages
     numlib_workers: 4  # chapters that may run at once; set 1 if yours must run in turn
-    bibtex_bibfiles: [references.bib]
-    bibtex_reference_style: author_year
-    bibtex_default_style: plain
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_render_markdown_format: myst

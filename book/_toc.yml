@@ -13,29 +13,37 @@ parts:
       - file: interpolation
       - file: extrapolation
       - file: pca
-      - file: paper-recipe
   - caption: Does it count?
     chapters:
       - file: objects-or-ink
-      - file: children
-      - file: larger-scenes
-      - file: architectures
+      - file: how-it-counts
       - file: exact-counting
-  - caption: Seeing a number
+  - caption: Beside people
     chapters:
+      - file: children
       - file: comparison
       - file: like-people
-      - file: number-neurons
   - caption: Naming a number
     chapters:
       - file: quantifiers
-      - file: beyond-quantifiers
-      - file: scenes-as-pictures
-  - caption: What holds, and what next
+  - caption: What holds
     chapters:
       - file: verdicts
-      - file: gallery
+  - caption: Further studies
+    chapters:
+      - file: paper-recipe
+      - file: larger-scenes
+      - file: architectures
+      - file: number-neurons
+      - file: beyond-quantifiers
+      - file: scenes-as-pictures
+  - caption: Use it
+    chapters:
       - file: your-own-experiment
+      - file: teaching
+  - caption: Look it up
+    chapters:
+      - file: gallery
       - file: glossary
       - file: bibliography
   - caption: Manual

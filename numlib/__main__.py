@@ -101,8 +101,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, help="of the arrays (0)")
     add("--out", type=_path, metavar="FOLDER", help="a new one, for the table and the figure")
 
-    add = command(commands.init, "my-book")
+    add = command(commands.init, "practical --chapters primer,comparison")
     add("folder", type=_path)
+    add("--chapters", nargs="+", action="extend", metavar="NAME", help="only these, in this order")
     add("--no-solutions", dest="solutions", action="store_false", help="leave exercises unsolved")
     add("--repository", help="numlib's address on GitHub, for Colab buttons")
 

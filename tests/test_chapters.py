@@ -1,12 +1,14 @@
-"""Each chapter, run small under papermill, then again under nbval.
+"""Each chapter's form, and a small run of it under papermill.
 
-`test_ownership.py` runs the shipped comparisons that `compare` leaves out here.
+Some run again under nbval, and with NBVAL=all every one does. The book's build runs the exercises.
 """
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from itertools import zip_longest
 from pathlib import Path
 
@@ -15,59 +17,107 @@ import pandas as pd
 import papermill
 import pytest
 from chapter_runs import trial
-from pybtex.database import parse_file
 
 import numlib
-from numbook import pages
+from numbook import DATA, attended
+from numlib.lab.excerpts import LINK
 
 BOOK = Path(__file__).parents[1] / "book"
 CHAPTERS = sorted(path.stem for path in Path(__file__).with_name("chapters").glob("*.toml"))
+REPEATED = CHAPTERS if os.environ.get("NBVAL") == "all" else ["index", "primer", "quantifiers"]
+NOTICE = (
+    "# The text describes these values. If you change them, only the figures and tables follow."
+)
+# Each figure is saved, so to show it would be to draw it twice.
+NO_PICTURES = "get_ipython().display_formatter.active_types = ['text/plain', 'text/markdown']"
 
 
-def test_every_chapter_is_listed_and_committed_without_outputs():
-    assert {path.stem for path in BOOK.glob("*.ipynb")} == set(CHAPTERS)
-    for name in CHAPTERS:
-        cells = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
-        assert not any(cell.get("outputs") for cell in cells), name
-        assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1, name
+def read(name):
+    return nbformat.read(BOOK / f"{name}.ipynb", as_version=4)
 
 
-def test_jupyterlab_folds_what_the_pages_fold_and_leads_on():
+def tags(cell):
+    return set(cell.metadata.get("tags", []))
+
+
+def links_to(page):
+    """The text and the id of each link to a page."""
+    files = [*BOOK.glob("*.ipynb"), *BOOK.glob("*.md"), *BOOK.glob("manual/*.md")]
+    links = LINK.findall("".join(path.read_text("utf-8") for path in files))
+    return [(text, to.partition("#")[2]) for text, to in links if f"{page}#" in to]
+
+
+def entries(page):
+    return dict(re.findall(r'<b id="(.*?)">(.*?)</b>', (BOOK / page).read_text("utf-8")))
+
+
+def test_every_chapter_is_listed_and_leads_to_the_next():
     listed = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text("utf-8"))
     order = [name for name in listed if name in CHAPTERS]
+    assert sorted(path.stem for path in BOOK.glob("*.ipynb")) == sorted(order) == CHAPTERS
     for name, following in zip_longest(order, order[1:]):
-        cells = nbformat.read(BOOK / f"{name}.ipynb", as_version=4).cells
-        assert not following or cells[-1].source.endswith(f"]({following}.ipynb)"), name
-        for cell in cells:
-            tags = set(cell.metadata.get("tags", []))
-            folded = tags & {"hide-cell", "hide-input", "remove-input"} and "parameters" not in tags
-            assert bool(folded) == ("jupyter" in cell.metadata), cell.id
-            assert (
-                ("solution" in tags)
-                == ("hide-cell" in tags)
-                == cell.source.startswith("# Solution")
-            )
+        leads = re.findall(r"^Next: .*\((.*)\.ipynb\)$", read(name).cells[-1].source)
+        assert leads == [following] * bool(following), name
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_is_ready_for_jupyterlab(name, capsys):
+    cells = read(name).cells
+    for cell in cells:
+        folded = tags(cell) & {"hide-cell", "hide-input", "remove-input"}
+        assert bool(folded and "parameters" not in tags(cell)) == ("jupyter" in cell.metadata)
+        assert not cell.get("outputs")
+    (own,) = (cell for cell in cells if "parameters" in tags(cell))
+    assert own.source.splitlines()[0] == NOTICE
+    code = [cell.source for cell in cells if cell.cell_type == "code" and cell is not own]
+    attended.check_edits(own.source, code)
+    assert not capsys.readouterr().err  # each parameter is used
+    for i, source in enumerate(code):  # JupyterLab shows these as still pictures
+        if re.search(r"^live\.(?!flashes)", source, re.M):
+            assert any("@interact" in near for near in code[max(i - 1, 0) : i + 2]), source
+
+
+@pytest.mark.parametrize("name", sorted(set(CHAPTERS) - {"index", "verdicts"}))
+def test_each_exercise_has_its_starter_key_and_solution(name):
+    cells = read(name).cells
+    keys = tomllib.loads((DATA / "exercises" / f"{name}.toml").read_text("utf-8"))
+    solved = [i for i, cell in enumerate(cells) if "solution" in tags(cell)]
+    assert solved == [i + 1 for i, cell in enumerate(cells) if "starter" in tags(cell)]
+    assert solved == [i for i, cell in enumerate(cells) if cell.source.startswith("# Solution")]
+    assert solved and list(keys) == [str(n + 1) for n in range(len(solved))]
+    for i, (number, key) in zip(solved, keys.items(), strict=True):
+        question, starter, solution = cells[i - 2 : i + 1]
+        assert set(key) in ({"hint", "between"}, {"hint", "equals"})
+        assert question.cell_type == "markdown" and "`answer`" in question.source
+        assert tags(starter) == {"starter", "remove-cell"} and "answer = ..." in starter.source
+        assert {"hide-cell", "solution"} <= tags(solution)
+        for cell in (starter, solution):
+            assert cell.source.endswith(f'check("{name} {number}", answer)')
 
 
 def test_a_citation_names_the_author_and_year_of_its_reference():
-    entries = parse_file(BOOK / "references.bib").entries
-    text = "".join(path.read_text("utf-8") for path in BOOK.glob("*.ipynb"))
-    cited = list(pages.CITATION.finditer(text))
-    assert len(cited) == text.count("bibliography.md#") > 20
-    for citation in cited:
-        for entry in map(entries.get, citation[2].split(",")):
-            assert entry.persons["author"][0].last_names[0] in citation[0]
-            assert re.search(rf"[ (]{entry.fields['year']}[);]", citation[0])
+    references, cited = entries("bibliography.md"), links_to("bibliography.md")
+    assert len(cited) > 20
+    for text, key in cited:
+        author, year = re.fullmatch(r"(.*?),.* \((\d{4})\)\.", references[key]).groups()
+        assert author in text and re.findall(r"\d{4}", text) == [year]
+
+
+def test_the_glossary_has_the_terms_that_are_linked():
+    assert {term for _, term in links_to("glossary.md")} == set(entries("glossary.md"))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels):
     parameters, bounds = trial(name, "small")
-    executed = tmp_path / f"{name}.ipynb"
-    parameters = parameters | {"output_dir": "out"}
+    notebook, executed = read(name), tmp_path / f"{name}.ipynb"
+    cells = [cell for cell in notebook.cells if not tags(cell) & {"starter", "solution"}]
+    notebook.cells = [nbformat.v4.new_code_cell(NO_PICTURES), *cells]
+    nbformat.write(notebook, executed)
     options = {"cwd": tmp_path, "request_save_on_cell_execute": False}
-    notebook = papermill.execute_notebook(BOOK / executed.name, executed, parameters, **options)
+    parameters = parameters | {"output_dir": "out"}
+    notebook = papermill.execute_notebook(executed, executed, parameters, **options)
 
     results = pd.read_csv(tmp_path / "out" / "results.csv", dtype={"condition": str})
     assert list(results) == ["experiment", "condition", "metric", "value", "low", "high", "n"]
@@ -80,10 +130,11 @@ def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels):
     kept = {path.name for path in (tmp_path / "out").glob("[!.]*") if path.suffix != ".png"}
     assert f'begin("{name}"' in start and kept - {"results.csv"} <= set(start.split('"'))
 
-    for cell in notebook.cells:  # nbval reads no files, and figures are slow to save
-        cell.source = cell.source.replace('output_dir = "out"', "output_dir = None")
-    nbformat.write(notebook, executed)
-    assert pytest.main(["-q", "--nbval", "--nbval-current-env", str(executed)]) == 0
+    if name in REPEATED:
+        for cell in notebook.cells:  # nbval reads no files, and figures are slow to save
+            cell.source = cell.source.replace('output_dir = "out"', "output_dir = None")
+        nbformat.write(notebook, executed)
+        assert pytest.main(["-q", "--nbval", "--nbval-current-env", str(executed)]) == 0
 
 
 @pytest.mark.slow

@@ -28,9 +28,9 @@ def files(folder):
     return {path.as_posix() for path in found if not made & set(path.parts)}
 
 
-def write_notebook(path, *cells, text="# Mine", kernel="python3"):
+def write_notebook(path, *cells, kernel="python3"):
     cells = [nbformat.v4.new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text), *cells])
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Mine"), *cells])
     notebook.metadata.kernelspec = {"name": kernel, "display_name": "Python"}
     nbformat.write(notebook, path)
 
@@ -84,31 +84,31 @@ def test_a_copy_from_the_wheel_shows_each_edit_and_reruns_no_more(installed, tmp
     command("init", book, "--repository", "https://github.com/lab/num.lib.git")
     assert files(book) == files(ROOT / "book")
     (book / "_toc.yml").write_bytes(b"format: jb-book\nroot: a\nchapters: [{file: b}]\n")
-    figure = """
-from matplotlib.figure import Figure
-from numbook.figures.curves import loss_axes
-loss_axes(ax := Figure().subplots(), "images")
-print(ax.get_ylabel())"""
-    write_notebook(book / "a.ipynb", "open('runs', 'a').write('a')", figure)
-    text = "# Mine\n\n[(Anyone, 1900)](bibliography.md#wynn1990)\n\n```{bibliography}\n```"
+    write_notebook(
+        book / "a.ipynb", "open('runs', 'a').write('a')", "import numbook\nnumbook.DATA.name"
+    )
     install = nbformat.read(book / "pca.ipynb", 4).cells[1]
     widget = "import ipywidgets\nopen('runs', 'a').write('b')\nipywidgets.IntSlider(3)"
-    write_notebook(book / "b.ipynb", install, widget, text=text, kernel="conda-env-class")
+    write_notebook(book / "b.ipynb", install, widget, kernel="conda-env-class")
     runs, page = build()
-    assert runs == "ab" and "nats per pixel" in page
+    assert runs == "ab" and "&#39;data&#39;" in page
     page = (book / "_build/html/b.html").read_text("utf-8")
     assert "colab.research.google.com/github/lab/num.lib/blob/colab/b.ipynb" in page
-    assert "Wynn, 1990" in page and "Anyone" not in page and "pip" not in page
+    assert "pip" not in page
     assert re.search(r"<pre>(<span></span>)?IntSlider\(value=3\)", page)
     assert not re.search(r'<script[^>]* src="(https?:)?//', page)
 
     edit(book / "b.ipynb", "# Mine", "# Edited")
     assert build()[0] == "abb"
 
-    edit(book / "numbook/figures/curves.py", "nats per pixel", "my own label")
-    edit(book / "numbook/pages.py", "source[0])", "source[0].replace('Mine', 'Ours'))")
+    edit(book / "numbook/__init__.py", '/ "data"', '/ "my own data"')
+    edit(
+        book / "numbook/pages.py",
+        "    return {",
+        "    app.config.html_title = 'Ours'\n    return {",
+    )
     runs, page = build()
-    assert runs == "abbab" and "my own label" in page and "<h1>Ours" in page
+    assert runs == "abbab" and "my own data" in page and "Ours</title>" in page
 
 
 @pytest.mark.slow
@@ -191,9 +191,31 @@ def test_init_can_leave_out_the_solutions(tmp_path, capsys):
     assert "differs" not in capsys.readouterr().out
     for path in (ROOT / "book").glob("*.ipynb"):
         whole, bare = (nbformat.read(each, 4).cells for each in (path, tmp_path / path.name))
-        kept = ["" if cell.source.startswith("# Solution") else cell.source for cell in whole]
-        assert [cell.source for cell in bare] == kept
-    assert (tmp_path / "primer.ipynb").stat().st_size < (ROOT / "book/primer.ipynb").stat().st_size
+        assert bare == [cell for cell in whole if not cell.source.startswith("# Solution")]
+
+
+def test_some_chapters_make_a_book_with_no_dead_link(tmp_path):
+    main(["init", str(tmp_path), "--chapters", "pca, Primer.ipynb", "pca", "--no-solutions"])
+    notebooks = {path.stem: nbformat.read(path, 4).cells for path in tmp_path.glob("*.ipynb")}
+    listed = re.findall(r"(?:root|file): (\S+)", (tmp_path / "_toc.yml").read_text("utf-8"))
+    written = [name for name in files(tmp_path) if re.search(r"^(?!numbook).*(md|ipynb)$", name)]
+    assert sorted(listed) == sorted(name.rpartition(".")[0] for name in written)
+    assert listed[:3] == ["index", "pca", "primer"] and set(notebooks) == set(listed[:3])
+    assert re.findall(r"(\w+)\.ipynb", notebooks["index"][0].source) == ["pca", "primer"]
+    last = [notebooks[name][-1].source for name in listed[:3]]
+    assert [re.findall(r"^Next.*\((\w+)", text) for text in last] == [["pca"], ["primer"], []]
+    for page in map(tmp_path.joinpath, written):
+        for file in re.findall(r"\]\(([\w./-]+\.(?:md|ipynb))", page.read_text("utf-8")):
+            assert (page.parent / file).exists(), (page, file)
+    glossary = [(at / "glossary.md").read_text("utf-8") for at in (tmp_path, ROOT / "book")]
+    assert len({re.sub(r"\[|\]\(.*?\)", "", text) for text in glossary}) == 1  # no word is lost
+
+
+@pytest.mark.parametrize("typed", ["primer,comparsion", "", "../primer", "glossary"])
+def test_an_unknown_chapter_writes_nothing(typed, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["init", str(tmp_path), "--chapters", typed])
+    assert "chapters are architectures" in capsys.readouterr().err and not files(tmp_path)
 
 
 def test_an_address_gives_each_chapter_an_install_cell(tmp_path):

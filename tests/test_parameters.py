@@ -70,7 +70,7 @@ def test_a_number_in_place_of_text_is_refused(injected):
 
 
 @pytest.mark.slow
-def test_nbval_refuses_text_that_papermill_read_as_a_flag(tmp_path, capsys):
+def test_nbval_refuses_text_that_papermill_read_as_a_flag(tmp_path, capsys, warm_kernels):
     sources = (DEFAULTS, "from numlib.lab import parameters\nparameters.settle(globals(), [])")
     cells = [nbformat.v4.new_code_cell(source) for source in (*sources, "assert compare is False")]
     cells[0].metadata.tags = ["parameters"]
@@ -102,22 +102,34 @@ def test_trials_and_vector_figures_are_kept_beside_the_results(tmp_path):
         Report(tmp_path, figure_format="gif")
 
 
+OTHER_CELLS = [
+    "seeds = range(5)\nfor models in seeds: train(budget, model, models, seeds)",
+    "def draw(sizes): return [sizes * alphas * k for k in range(3) if compare]",
+    "half written (",
+]
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
         ("sead = 7", "Did you mean 'seed'"),
+        ("seeds = 3", "Did you mean 'seed'"),
+        ("models = 'odd'", "Did you mean 'model'"),
         ("budgit = 7", "Did you mean 'budget'"),
         ("budget = 40,000  # more", "write 40_000"),
-        ("compare = 'false'", "write False"),
+        ("budget = 40.000", "budget: write a whole number"),
+        ("budget = 4e4", "budget: write a whole number"),
+        ("compare = 'false'", "compare: write True or False"),
+        ("compare = 'No'", "compare: write True or False"),
     ],
 )
 def test_a_slip_in_a_hand_edit_is_named(edit, message):
     with pytest.raises(ValueError, match=message):
-        attended.check_edits(edit, "train(budget, compare)", {"budget"})
+        attended.check_edits(edit, OTHER_CELLS)
 
 
 def test_a_sound_edit_passes_and_an_unused_name_only_draws_a_note(capsys):
-    attended.check_edits("budget = 40_000\nsizes = 1, 200\nseed = 1", "f(budget, sizes)", set())
+    attended.check_edits("budget = 40_000\nalphas = 1.250, 200\nseed = 1", OTHER_CELLS)
     assert not capsys.readouterr().err
-    attended.check_edits("mine = 'none'", "", set())
-    assert "uses the parameter 'mine'" in capsys.readouterr().err
+    attended.check_edits("sizes = 'none'", OTHER_CELLS)
+    assert "uses the parameter 'sizes'" in capsys.readouterr().err

@@ -80,7 +80,7 @@ def stand_in(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_grid_gives_one_tidy_table(notebook, tmp_path, capsys):
+def test_a_grid_gives_one_tidy_table(notebook, tmp_path, capsys, warm_kernels):
     grid = {"x": np.array([2, 3]), "n": "1e1", "sizes": [range(2)]}
     with ThreadPoolExecutor(2) as pool:
         table = numlib.sweep(notebook, grid, tmp_path / "out", pool, threads=3)
@@ -256,7 +256,7 @@ def test_a_released_folder_outlives_a_failed_rerun(tmp_path, stand_in):
 
 
 @pytest.mark.slow
-def test_failed_and_killed_runs_are_reported_and_tried_again(notebook, tmp_path):
+def test_failed_and_killed_runs_are_reported_and_tried_again(notebook, tmp_path, warm_kernels):
     with pytest.warns(UserWarning, match=r"2 of 3 runs failed:\n{'x': -1}: ValueError: x is neg"):
         table = numlib.sweep(notebook, {"x": [-1, -2, 5]}, tmp_path / "out")
     assert table["status"].tolist() == ["failed", "failed", "finished", "finished"]

@@ -26,6 +26,8 @@ jobs:
         run: python -m pip install --constraint constraints.txt --no-deps torch --index-url https://download.pytorch.org/whl/cpu
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
       - run: python -m pytest
+        env:
+          NBVAL: all
       - run: jupyter-book build book --warningiserror --keep-going
         if: runner.os != 'Linux'
 

@@ -25,7 +25,7 @@ from numlib.stats import Estimate
 def begin(name: str, *files: str, text: Collection[str] = ()) -> Report:
     """`numlib.lab.begin`, in the book's style.
 
-    In JupyterLab it also checks edits to the parameters, shows captions and folds solutions.
+    In JupyterLab it also checks edits to the parameters, shows captions and closes solutions.
     """
     namespace = sys._getframe(1).f_globals
     if attended():

@@ -1,4 +1,4 @@
-"""The book's Sphinx extension: it schedules chapters, makes citations and fills the gallery."""
+"""The book's Sphinx extension: it schedules chapters, mends links and fills the gallery."""
 
 import os
 import re
@@ -11,13 +11,15 @@ from typing import Any
 
 from docutils import nodes
 from nbclient import NotebookClient
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.parallel import make_chunks
 from traitlets.config import Config
 
 from numbook import RESULTS
-from numlib.lab.chapters import own_numbook
+from numlib.lab.chapters import BOOK, own_numbook
+from numlib.lab.excerpts import leading_to
 from numlib.lab.hashes import hash_library
 
 GALLERY = "gallery"
@@ -25,7 +27,6 @@ GALLERY = "gallery"
 UNDECLARED = {"sphinx-mathjax-offline", "sphinx_multitoc_numbering"}
 # Sphinx forks wherever it can, but on macOS that is unsafe once torch has loaded its frameworks.
 FORKS = sys.platform == "linux"
-CITATION = re.compile(r"\[(\(?)[^][]+\]\(bibliography\.md#(\w+\d{4}[\w,]*)\)")
 _create_kernel_manager = NotebookClient.create_kernel_manager
 
 
@@ -67,9 +68,20 @@ def _after_reading(app: Sphinx, env: BuildEnvironment) -> list[str]:
     return [GALLERY] * (GALLERY in env.found_docs)
 
 
-def _cite(app: Sphinx, name: str, source: list[str]) -> None:
-    """Chapters cite by plain links, which JupyterLab can show. On a page, BibTeX writes them."""
-    source[0] = CITATION.sub(lambda m: f"{{cite:{'p' if m[1] else 't'}}}`{m[2]}`", source[0])
+def _admit_ids(app: Sphinx, page: nodes.document) -> None:
+    """Let `file#id` lead to a figure or an HTML id, as in JupyterLab. MyST knows only headings."""
+    marked = (raw.astext() for raw in page.findall(nodes.raw))
+    slugs = app.env.metadata[app.env.docname].setdefault("myst_slugs", {})
+    for name in [*page.ids, *re.findall(r' id="([\w-]+)"', "".join(marked))]:
+        slugs.setdefault(name, (0, name, name))
+
+
+def _unlink(app: Sphinx, page: nodes.document) -> None:
+    """A chapter may compute a link to one that `numlib init --chapters` left out."""
+    gone = leading_to(p for p in BOOK.glob("*.ipynb") if not Path(app.srcdir, p.name).exists())
+    for link in list(page.findall(addnodes.pending_xref)):
+        if link["reftype"] == "myst" and not link["refdomain"] and gone(link["reftarget"]):
+            link.replace_self(link.children)
 
 
 def _fill_gallery(app: Sphinx, page: nodes.document, name: str) -> None:
@@ -97,6 +109,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("numlib_workers", 1, "")
     app.connect("env-before-read-docs", _share_cores)
     app.connect("env-updated", _after_reading)
-    app.connect("source-read", _cite)
+    app.connect("doctree-read", _admit_ids)
+    app.connect("doctree-read", _unlink)
     app.connect("doctree-resolved", _fill_gallery)
     return {"parallel_read_safe": True}

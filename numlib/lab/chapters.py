@@ -3,15 +3,17 @@
 import contextlib
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from numlib.files.outputs import write_atomically
+from numlib.lab.excerpts import excerpt
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the book inside the package; a checkout keeps it alongside.
 BOOK = PACKAGE / "book" if (PACKAGE / "book").is_dir() else PACKAGE.parent / "book"
 NUMBOOK = BOOK / "numbook" if (BOOK / "numbook").is_dir() else PACKAGE.parent / "numbook"
-SOURCES = ("*.ipynb", "*.yml", "*.md", "*.bib", "manual/*.md", "_static/*.css", "_static/live/*")
+SOURCES = ("*.ipynb", "*.yml", "*.md", "manual/*.md", "_static/*.css", "_static/live/*")
 COLAB = """
 repository: {{url: "{}", branch: colab}}
 launch_buttons: {{colab_url: "https://colab.research.google.com"}}
@@ -76,9 +78,9 @@ def address(repository: str) -> str:
 
 def _edited(notebook: bytes, solutions: bool, repository: str | None) -> bytes:
     content = json.loads(notebook)
-    for cell in content["cells"]:
-        if not solutions and "solution" in cell["metadata"].get("tags", []):
-            cell |= {"source": [], "metadata": {}, "outputs": []}  # for the student's own
+    content["cells"] = [
+        c for c in content["cells"] if solutions or "solution" not in c["metadata"].get("tags", [])
+    ]
     if repository:
         cell = {"cell_type": "code", "id": "install", "execution_count": None, "outputs": []}
         cell |= {"metadata": {"tags": ["remove-cell"]}, "source": INSTALL.format(repository)}
@@ -87,18 +89,19 @@ def _edited(notebook: bytes, solutions: bool, repository: str | None) -> bytes:
 
 
 def copy_book(
-    folder: Path, solutions: bool = True, repository: str | None = None
+    folder: Path, solutions: bool = True, repository: str | None = None, only: Sequence[str] = ()
 ) -> tuple[list[Path], list[Path]]:
     """Copy what `folder` lacks. Returns the files written, and those kept though they differ."""
     repository = None if repository is None else address(repository)
-    sources = {p.relative_to(BOOK): p for pattern in SOURCES for p in BOOK.glob(pattern)}
-    sources |= {Path("numbook", name): path for name, path in contents(NUMBOOK).items()}
+    sources = {p.relative_to(BOOK).as_posix(): p for each in SOURCES for p in BOOK.glob(each)}
+    sources |= {f"numbook/{name}": path for name, path in contents(NUMBOOK).items()}
+    files = {name: path.read_bytes() for name, path in sorted(sources.items())}
     written, kept = [], []
-    for name, source in sorted(sources.items()):
-        target, content = folder / name, source.read_bytes()
-        if source.suffix == ".ipynb" and (repository or not solutions):
+    for name, content in (excerpt(files, only, BOOK) if only else files).items():
+        target = folder / name
+        if name.endswith(".ipynb") and (repository or only or not solutions):
             content = _edited(content, solutions, repository)
-        elif source.name == "_config.yml" and repository:
+        elif name == "_config.yml" and repository:
             content += COLAB.format(repository).encode()
         if not (target.exists() or target.is_symlink()):
             write_atomically(target, content)

@@ -210,10 +210,10 @@ def scorecard(observer: str, out: Path | None = None, **options: Any) -> None:
         _save(out, card, {"scorecard": card.table.join(card.notes), "redrawn": card.redrawn})
 
 
-def init(folder: Path, solutions: bool = True, repository: str | None = None) -> None:
+def init(folder: Path, chapters: Iterable[str] = (), **options: Any) -> None:
     """Write the book's chapters and numbook to a folder, never overwriting a file."""
     try:
-        written, kept = copy_book(folder, solutions, repository)
+        written, kept = copy_book(folder, only=_split(chapters), **options)
     except OSError as error:
         raise OSError(f"cannot write the book to {folder}: {error}") from None
     for path in kept:
