@@ -110,7 +110,7 @@ def test_a_part_of_each_table_is_recomputed(name):
     final = table[table["images"] == model.runs[-1]["images"]].groupby("experiment").head(3)
     agree = []
     for experiment, row in final.groupby("experiment").last().iterrows():
-        start = evaluate.start_vectors(model, experiment)[row["asked"]]
+        start = evaluate.start_vectors(plan.RUNS[name], model, experiment)[row["asked"]]
         fresh = experiments.score(model, 0, numlib.generate(model, start, 4, row["seed"]))
         stored = [row[column].split()[:4] for column in ("generated", "objects", "ink")]
         agree += (fresh.iloc[:, 1:].to_numpy() == np.array(stored, int).T).all(axis=1).tolist()

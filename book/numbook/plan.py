@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from numbook import DATA
+from numbook import DATA, lessons
 from numlib.models.base import Model
 from numlib.models.painters import GAN, VAE, Diffusion, Painter
 from numlib.models.recipes import RECIPES, Recipe
@@ -37,9 +37,11 @@ class Run:
     seed: int = 0  # of the data, the initial weights and the order of images
     images: int = 16_000
     skew: float = 0  # it meets n in proportion to 1 / n ** skew
+    crowds: bool = False  # it learns from `lessons.crowds`, and `kind` is only for validation
     model: str = "paper"  # one of MODELS
     options: dict[str, Any] = field(default_factory=dict)  # the model's keywords
     recipe: Recipe = field(default_factory=Recipe)
+    furthest: int = 0  # the largest request in the experiment "beyond"
     monitored: int = 128  # validation images scored at each log
     ship: bool = True  # otherwise only its log and its tables ship
     # How many to draw for each request of each experiment. Their order decides their seeds.
@@ -66,6 +68,8 @@ class Run:
                 for n, size in zip(self.numerosities, sizes, strict=True)
             ]
             return Dataset(np.concatenate(parts), np.concatenate([part.counts for part in parts]))
+        if self.crowds and split == "train":
+            return lessons.crowds(self.images, self.numerosities, self.seed)
         size, seed = (self.images, self.seed) if split == "train" else (None, 0)
         return make_dataset(self.kind, size, self.numerosities, seed, split, side=self.side)
 

@@ -29,13 +29,12 @@ from numlib.tasks import experiments
 ALPHAS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 TOPS = 64  # for each of the nine conditions of an intervention
 ASKED = 6  # the request in it
-MOST = {32: 10, 64: 30}  # the largest request, for each side of image
 ANCHORS = (1, 2, 4, 8, 16, 32)
 CHECKED = 8  # the leading validation images, whose loss a test recomputes
 FIRST_SEED = 1_000  # far from the seeds that readers try in the chapters
 
 
-def start_vectors(model: Model, experiment: str) -> dict[Any, Tensor]:
+def start_vectors(run: Run, model: Model, experiment: str) -> dict[Any, Tensor]:
     known = model.numerosities
     match experiment:
         case "interpolated":
@@ -45,7 +44,7 @@ def start_vectors(model: Model, experiment: str) -> dict[Any, Tensor]:
         case "alpha" | "alpha-tuning":
             return {alpha: extrapolate(model, alpha) for alpha in ALPHAS}
         case "beyond":
-            return {n: model.start_token(n) for n in range(known[-1] + 1, MOST[model.side] + 1)}
+            return {n: model.start_token(n) for n in range(known[-1] + 1, run.furthest + 1)}
         case "stepped":  # the paper's way past the last start vector, one step for each dot more
             return {known[-1] + more: extrapolate(model, more) for more in range(1, 11)}
         case "anchored":
@@ -93,7 +92,7 @@ def tabulate_samples(run: Run, folder: Path, to: Outputs) -> None:
     steps = tqdm([*_experiments(run, folder, to)], desc=f"{run.name}: sampling")
     for index, (experiment, file, seen, count) in enumerate(steps):
         model = load_model(file)
-        starts = start_vectors(model, experiment)
+        starts = start_vectors(run, model, experiment)
         seeds = [experiments.condition_seed(FIRST_SEED + index, f"{run.name} {n}") for n in starts]
         drawn = _drawn(model, [*zip(starts.values(), seeds, strict=True)], count, folder)
         for asked, seed, images in zip(starts, seeds, drawn, strict=True):

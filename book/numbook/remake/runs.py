@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from numbook.plan import RUNS, Run
-from numbook.remake import counter, evaluate, pilots
+from numbook.remake import counter, evaluate, pilots, tallies
 from numlib import checks
 from numlib.counters import resnet
 from numlib.files.outputs import Outputs
@@ -17,13 +17,14 @@ from numlib.models.checkpoints import save_model
 from numlib.models.training import train
 from numlib.stimuli.datasets import make_dataset
 
-COUNTER, PILOTS = "counter", "pilots"
+COUNTER, PILOTS, TALLIES = "counter", "pilots", "tallies"
 
 
 def files(name: str) -> list[str]:
     """What remaking `name` may write, laid out as in `numlib/pretrained/`."""
     tables = [f"{kind}/{name}.csv" for kind in ("logs", "samples", "losses", "interventions")]
     alone = {COUNTER: [f"{COUNTER}.safetensors"], PILOTS: [f"{PILOTS}.csv"]}
+    alone[TALLIES] = [tallies.WEIGHTS, tallies.TABLE]
     return alone.get(name, [f"models/{name}.safetensors", *tables])
 
 
@@ -56,6 +57,8 @@ def remake(name: str, work: Path, to: Outputs) -> None:
         return to.save(f"{COUNTER}.safetensors", train_counter)
     if name == PILOTS:
         return pilots.remake(work / name, to)
+    if name == TALLIES:
+        return tallies.remake(work / name, to)
     run = RUNS[name]
     train_run(run, work, to)
     if run.samples:
@@ -68,9 +71,9 @@ def remake(name: str, work: Path, to: Outputs) -> None:
 
 def models(to: Outputs, names: list[str], work: Path | None, jobs: int) -> None:
     checks.whole("--jobs", jobs, 1)
-    names = list(dict.fromkeys(names or [*RUNS, PILOTS]))
+    names = list(dict.fromkeys(names or [*RUNS, PILOTS, TALLIES]))
     for name in names:
-        checks.one_of("NAME", name, [COUNTER, *RUNS, PILOTS])
+        checks.one_of("NAME", name, [COUNTER, *RUNS, PILOTS, TALLIES])
     if COUNTER in names and len(names) > 1:
         raise ValueError(f"The runs' tables use the shipped {COUNTER}, so remake it on its own.")
     to.check(*(file for name in names for file in files(name)))

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from numbook import children, errors, interventions, larger
+from numbook.remake import tallies
 from numbook.verdicts.claims import Numbers
 from numbook.verdicts.sources import Source
 from numlib import stats
@@ -121,6 +122,11 @@ def objects_or_ink(run: Source) -> Numbers:
     effect = interventions.effects(table)
     lead = stats.difference(effect["ink"], effect["dots"])._replace(n=len(table))
     return {"lead": lead, "dots": effect["dots"], "ink": effect["ink"]}
+
+
+def shapes(run: Source) -> Numbers:
+    """How far a tally is from 1 on new shapes, and what a ring and two joined dots add to it."""
+    return tallies.summary().loc[run.name].to_dict()
 
 
 def knower_levels(run: Source) -> Numbers:
