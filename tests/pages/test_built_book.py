@@ -1,5 +1,6 @@
 """Drive the built book in Chromium."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,12 @@ FIGURES = {
 }
 
 
+def calling(pattern):
+    """The chapters whose code has such a call."""
+    chapters = sorted(BOOK.glob("*.ipynb"))
+    return [path.stem for path in chapters if re.search(pattern, path.read_text("utf-8"))]
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_is_whole_offline_and_fits_a_phone(name, visit):
     page = visit(name)
@@ -38,9 +45,9 @@ def test_the_equations_are_typeset(visit):
     expect(visit("transformer").locator("mjx-container[display]")).to_have_count(5)
 
 
-@pytest.mark.parametrize("name", ["generation", "interpolation", "extrapolation", "exact-counting"])
+@pytest.mark.parametrize("name", calling(r"flipbook\("))
 def test_a_slider_changes_the_samples(name, visit):
-    control, seen = visit(name).locator(".numlib-control"), []
+    control, seen = visit(name).locator(".numlib-control:has(img)").first, []
     for key in ("Home", "ArrowRight", "End"):
         control.locator("input").press(key)
         seen.append(
@@ -80,17 +87,7 @@ def test_the_dark_theme_leaves_figures_undimmed(visit):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "index",
-        "transformer",
-        "generation",
-        "interpolation",
-        "extrapolation",
-        "exact-counting",
-        "objects-or-ink",
-        "like-people",
-    ],
+    "name", ["transformer", "like-people", *calling(r"(flipbook|live\.(line|paint|steering))\(")]
 )
 def test_no_slider_moves_under_the_hand(name, visit):
     page = visit(name)
@@ -118,11 +115,19 @@ def test_the_gallery_shows_every_figure_and_leads_to_it(visit):
 
 
 def test_a_tap_opens_a_figure_large(visit):
-    page = visit("pca")
-    page.locator("#boccato-fig-5 img").tap()
-    assert page.locator("dialog.numlib-large img").bounding_box()["width"] >= 900
-    page.get_by_role("button", name="Close", exact=True).tap()
-    expect(page.locator("dialog.numlib-large")).to_have_count(0)
+    page = visit("data", "dark")
+    figure, large = page.locator("#boccato-fig-2"), page.locator("dialog.numlib-large")
+    hint = "caption => getComputedStyle(caption, '::before').content"
+    assert "enlarge" in figure.locator("figcaption").evaluate(hint)
+    for close in (page.get_by_role("button", name="Close", exact=True).tap, page.go_back):
+        figure.locator("img").tap()
+        assert large.locator("img").bounding_box()["width"] >= 900
+        expect(large.locator("img")).to_have_css("filter", "none")
+        expect(large.get_by_text("Swipe sideways")).to_be_visible()
+        close()
+        expect(large).to_have_count(0)
+        page.wait_for_function("history.state === null")
+        expect(figure).to_be_in_viewport()
 
 
 def test_a_wide_table_keeps_its_row_labels(visit):
@@ -132,3 +137,12 @@ def test_a_wide_table_keeps_its_row_labels(visit):
     assert cell.bounding_box()["x"] + cell.bounding_box()["width"] <= 375
     word, whose = (label.bounding_box() for label in labels.all())
     assert 0 <= word["x"] <= whose["x"] - word["width"] + 2
+    above = table.locator("thead tr").last.locator("th").nth(1).bounding_box()
+    assert above["x"] == pytest.approx(whose["x"], abs=1)
+
+
+def test_the_papers_widest_table_fits_a_laptop(visit):
+    page = visit("quantifiers")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    table = page.locator("#pezzelle-table-2 table")
+    assert table.evaluate("table => table.offsetWidth <= table.parentElement.clientWidth")

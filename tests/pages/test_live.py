@@ -1,5 +1,7 @@
 """The model in the page, and the reader's own trials, against Python."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +10,15 @@ from playwright.sync_api import expect
 
 import numlib
 from numbook import live
+from numlib.counters.blobs import count_hills
+from numlib.models.steering import shifted
 
 LONG = 90_000  # milliseconds, for four drawings on a slow machine
 DRAW = """([file, start, draws, top]) =>
-    Array.from([...new PixelTransformer(file).draw(start, draws, top)].pop())"""
+    Array.from([...new PixelTransformer(file).draw(start, draws, top)].pop().pixels)"""
 PIXELS = """all => all.map(canvas => Array.from(
     canvas.getContext('2d').getImageData(0, 0, 32, 32).data.filter((_, i) => i % 4 === 0)))"""
+COLOURS = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 32, 32).data]"
 
 
 def finished(easel):
@@ -21,9 +26,14 @@ def finished(easel):
     return np.reshape(easel.locator("canvas").evaluate_all(PIXELS), (-1, 32, 32)) // 17
 
 
+def counts(easel):
+    return [int(text.split()[0]) for text in easel.locator(".count").all_inner_texts()]
+
+
+@pytest.mark.filterwarnings("ignore:This model runs through its own forward")
 def test_the_same_draws_make_the_same_images_as_python(visit):
     page, same = visit("glossary"), []
-    odd = numlib.PixelTransformer("S", last_norm=True, layers=2, heads=4)
+    odd = numlib.PixelTransformer("S", last_norm=True, layers=2, heads=3, width=18, hidden=21)
     for seed, model in enumerate([*map(numlib.load_model, ["uniform", "non-uniform"]), odd]):
         for rows in (0, 16):
             start = numlib.interpolate(model, 4.5)
@@ -49,9 +59,91 @@ def test_the_front_page_draws_what_is_asked_for(visit):
     place = visit("index").locator(".numlib-live")
     for n in (2, 7):
         place.locator("input").fill(str(n))
-        assert numlib.count_blobs(finished(place.locator(".easel"))).mean() == pytest.approx(
-            n, abs=1
-        )
+        found = count_hills(finished(place.locator(".easel")))
+        assert found.mean() == pytest.approx(n, abs=1) and counts(place) == found.tolist()
+    place.locator("input").press("End")
+    expect(place).to_contain_text("never taught 10. Expect it to fail")
+
+
+def test_the_page_counts_as_python_does(visit):
+    models = [numlib.load_model(name) for name in ("uniform", "non-uniform")]
+    drawn = [numlib.generate(model, n, 16, 0) for model in models for n in (1, 5, 8)]
+    drawn.append(numlib.generate(models[0], numlib.extrapolate(models[0], 2), 32, 0))
+    images = np.concatenate(drawn)
+    text = json.dumps(images.reshape(-1, 1024).tolist())
+    ours = visit("glossary").evaluate("text => JSON.parse(text).map(countDots)", text)
+    assert ours == count_hills(images).tolist()
+    assert np.mean(ours == numlib.count_blobs(images)) >= 0.98
+
+
+def test_outdated_requests_are_not_worked_through(visit):
+    served = visit("glossary").evaluate(
+        """file => new Promise(done => {
+            const easel = new Easel(file, 1), served = [];
+            easel.worker.addEventListener("message", ({data}) => {
+                if (data.pixels) served.push(data.request);
+                if (data.pixels?.length === 1024) done(served);
+            });
+            for (let i = 0; i < 100; i++) easel.draw(file.starts[0], {top: new Uint8Array(512)});
+        })""",
+        live._file(numlib.load_model("uniform"), ""),
+    )
+    assert served.count(100) == 32 and len(served) <= 35
+
+
+def test_steering_shows_pythons_attention_and_adds_its_shift(visit):
+    page, model = visit("glossary"), numlib.load_model("up-to-5")
+    vectors = 0.1 * torch.randn(2, 16, generator=torch.Generator().manual_seed(0))
+    step = {(7, 0): vectors[0], (5, 1): vectors[1]}  # so the watched head feels the other's shift
+    page.evaluate(
+        """async html => {
+            const {receive} = Easel.prototype;
+            Easel.prototype.receive = function (row) {
+                if (!row.image) window.last = row;
+                receive.call(this, row);
+            };
+            document.querySelector("article").innerHTML = html;
+            await comeAlive(document.querySelector(".numlib-live"));
+        }""",
+        live.steering(model, "<b>mine", 5, step, np.zeros((4, 32, 32))).data,
+    )
+    page.locator("article input").fill("-2")
+    small = finished(page.locator(".easel"))
+    assert len(small) == 3 and counts(page) == count_hills(small).tolist()
+    pixels, last = np.reshape(page.evaluate("[[...last.pixels], [...last.looks]]"), (2, 32, 32))
+    image = pixels.astype(np.uint8)[None]
+    expect(page.locator(".result")).to_contain_text(f"it drew {count_hills(image)[0]} dot")
+
+    def attention(dots):
+        run = numlib.record(shifted(model, step, dots), image, 5)
+        rows = [
+            [run.looks_at(7, 0, y, x) for x in np.flatnonzero(pixels[y] == 0)] for y in range(32)
+        ]
+        return np.array([torch.cat(row).mean(0).numpy() for row in rows])
+
+    looks = attention(-2)
+    assert np.abs(last - looks[-1]).sum() < 1e-3 < 0.01 < np.abs(last - attention(0)[-1]).sum()
+    shares = 100 * (looks * (pixels > 0)).sum((1, 2))
+    bars = page.locator(".bars div").evaluate_all("all => all.map(b => parseFloat(b.style.width))")
+    assert bars == pytest.approx(shares, abs=0.1)
+
+    stage, reading = page.locator(".stage"), page.locator(".reading")
+    stage.tap(position={"x": 50, "y": stage.bounding_box()["height"] * 20.5 / 32})
+    expect(reading).to_contain_text("Row 21: ")
+    stage.press("ArrowUp")
+    expect(reading).to_contain_text(f"Row 20: {bars[19]:.0f}%")
+    red, _, blue, _ = np.array(stage.locator("canvas").evaluate(COLOURS)).reshape(-1, 4).T
+    assert (red - blue)[looks[19].argmax()] > 250 and (blue > red)[20 * 32 :].all()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_the_chapters_slider_turns_the_count_up_and_down(visit):
+    place = visit("how-it-counts").locator(".numlib-live:has(.steering)")
+    place.scroll_into_view_if_needed(timeout=LONG)
+    for dots in (-2, 2):
+        place.locator("input").fill(str(dots))
+        found = count_hills(finished(place.locator(".easel")))
+        assert found.mean() == pytest.approx(5 + dots, abs=1.4)
 
 
 def test_requests_between_and_past_are_pythons(visit):
@@ -69,6 +161,13 @@ def test_dragging_along_the_first_component_adds_dots(visit):
         plane.tap(position={"x": x * box["width"], "y": box["height"] / 2})
         found.append(numlib.count_blobs(finished(place.locator(".easel"))).mean())
     assert found[0] < 3.5 and found[1] > 5.5
+    old = finished(place.locator(".easel"))[-1]
+    move = """place => {
+        place.querySelector(".plane").dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowUp"}));
+        return (PIXELS)([...place.querySelectorAll(".easel canvas")]).pop();
+    }"""
+    veiled = place.evaluate(move.replace("PIXELS", PIXELS))
+    assert np.corrcoef(old.ravel(), veiled)[0, 1] > 0.99  # the old drawing is still there
 
 
 def test_both_models_finish_a_painted_top(visit):
@@ -82,6 +181,17 @@ def test_both_models_finish_a_painted_top(visit):
         images = finished(easel)
         assert (images[:, 8, 8] >= 14).all() and not images[:, :16, 16:].any()
         assert numlib.count_blobs(images).mean() > 3
+
+
+def test_a_fast_stroke_leaves_no_gap(visit):
+    page = visit("objects-or-ink")
+    page.get_by_role("button", name="Clear", exact=True).click(timeout=LONG)
+    (top := page.locator(".numlib-live .top")).hover(position={"x": 10, "y": 85})
+    box = top.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] - 10, box["y"] + 85)  # in one event
+    row = np.reshape(top.evaluate_all(PIXELS), (32, 32))[int(16 * 85 / box["height"])]
+    assert row.min() >= 14 * 17
 
 
 def test_without_javascript_a_still_picture_stands_in(browser, visit):

@@ -1,15 +1,18 @@
 /* global element, showPixels */
 /* exported lineControl, planeControl, paintControl */
 
-/** @typedef {{parts: Node[], ask: () => void}} Control */
+/** @typedef {{parts: Node[], ask: () => void, waitsToBeSeen?: boolean}} Control */
 
-/** @param {string} name @param {number} least @param {number} most @param {number} step @param {number} value */
-function slider(name, least, most, step, value) {
+/**
+ * @param {string} name @param {number} least @param {number} most @param {number} step @param {number} value
+ * @param {(value: number) => string} say
+ */
+function slider(name, least, most, step, value, say = String) {
   const [min, max] = [String(least), String(most)];
   const input = element("input", { type: "range", min, max, step: String(step), ariaLabel: name });
-  const output = element("output", {}, String(value));
+  const output = element("output", {}, say(value));
   input.valueAsNumber = value;
-  input.addEventListener("input", () => (output.value = input.value));
+  input.addEventListener("input", () => (output.value = input.ariaValueText = say(input.valueAsNumber)));
   return { input, view: element("label", {}, element("span", {}, `${name} `, output), input) };
 }
 
@@ -30,14 +33,15 @@ function startFor({ numerosities, starts }, n) {
  */
 function lineControl({ models: [model], most, step, value }, [easel]) {
   const known = model.numerosities;
+  const last = Math.max(...known);
   const { input, view } = slider("dots asked for", known[0], most, step, value);
   const note = element("p");
   const ask = () => {
     const n = input.valueAsNumber;
-    const how = n > Math.max(...known) ? "a step past those that it knows" : "a blend of its neighbours";
+    const how = n > last ? "Expect it to fail" : "Its request is a blend of those for its neighbours";
     note.textContent = known.includes(n)
-      ? `It was taught ${n}. Each image is drawn now, pixel by pixel.`
-      : `It was never taught ${n}, so its request is ${how}.`;
+      ? `It was taught ${n}.${most > last ? ` It was taught nothing past ${last}, so expect it to fail there.` : ""}`
+      : `It was never taught ${n}. ${how}.`;
     easel.draw(startFor(model, n));
   };
   input.addEventListener("input", ask);
@@ -46,15 +50,18 @@ function lineControl({ models: [model], most, step, value }, [easel]) {
 
 /**
  * Follow a mouse or a finger while it is down, in the canvas's own pixels.
- * @param {HTMLCanvasElement} canvas @param {(x: number, y: number) => void} visit
+ * @param {HTMLCanvasElement} canvas @param {(to: number[], from: number[]) => void} visit
  */
 function onDrag(canvas, visit) {
+  let last = [0, 0];
   canvas.classList.add("touchable");
   canvas.onpointerdown = canvas.onpointermove = (event) => {
     if (event.type === "pointerdown") canvas.setPointerCapture(event.pointerId);
     if (!canvas.hasPointerCapture(event.pointerId)) return;
     const scale = canvas.width / canvas.clientWidth;
-    visit(event.offsetX * scale, event.offsetY * scale);
+    const here = [event.offsetX * scale, event.offsetY * scale];
+    visit(here, event.type === "pointerdown" ? here : last);
+    last = here;
   };
 }
 
@@ -86,8 +93,8 @@ function planeControl({ models: [model], mean, axes, points }, [easel]) {
     const [x, y] = [(across - 480) / zoom, (270 - down) / zoom];
     easel.draw(mean.map((middle, j) => middle + x * axes[0][j] + y * axes[1][j]));
   };
-  /** @param {number} x @param {number} y */
-  const move = (x, y) => {
+  /** @param {number[]} to */
+  const move = ([x, y]) => {
     [across, down] = [Math.min(Math.max(x, 0), 960), Math.min(Math.max(y, 0), 540)];
     ask();
   };
@@ -96,9 +103,9 @@ function planeControl({ models: [model], mean, axes, points }, [easel]) {
     const step = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] }[event.key];
     if (!step) return;
     event.preventDefault();
-    move(across + step[0], down + step[1]);
+    move([across + step[0], down + step[1]]);
   };
-  const note = element("p", {}, "Drag the ring. PC1 runs to the right, and PC2 up.");
+  const note = element("p", {}, "Drag the ring. The first component runs to the right, and the second up.");
   return { parts: [canvas, easel.view, note], ask };
 }
 
@@ -115,7 +122,7 @@ function paintControl({ models, value, top: first }, easels) {
   const brush = slider("radius of the brush", 2, 5, 0.1, 2.9);
   const ask = () => {
     showPixels(canvas, top);
-    for (const [i, easel] of easels.entries()) easel.draw(startFor(models[i], asked.input.valueAsNumber), top);
+    for (const [i, easel] of easels.entries()) easel.draw(startFor(models[i], asked.input.valueAsNumber), { top });
   };
   /** @param {number} x @param {number} y */
   const dab = (x, y) => {
@@ -123,9 +130,12 @@ function paintControl({ models, value, top: first }, easels) {
       const distance = Math.hypot((i % 32) + 0.5 - x, (i >> 5) + 0.5 - y) / brush.input.valueAsNumber;
       top[i] = Math.max(top[i], Math.floor(15 * Math.fround(Math.exp(-(distance ** 8)))));
     }
-    showPixels(canvas, top);
   };
-  onDrag(canvas, dab);
+  onDrag(canvas, ([x, y], [fromX, fromY]) => {
+    const dabs = Math.ceil(2 * Math.hypot(x - fromX, y - fromY)) || 1; // a fast stroke reports few points
+    for (let i = 0; i < dabs; i++) dab(x + ((fromX - x) * i) / dabs, y + ((fromY - y) * i) / dabs);
+    showPixels(canvas, top);
+  });
   canvas.onpointerup = asked.input.oninput = ask;
   const clear = element("button", { onclick: () => (top.fill(0), ask()) }, "Clear");
   const add = () => (dab(7 + 21 * Math.random(), 6 + 6 * Math.random()), ask());
