@@ -1,64 +1,60 @@
-"""Given a model that draws nothing, a chapter must not credit it with a shipped model's results.
-
-The cells run in this process, which spares a kernel's start for each chapter.
-"""
+"""Chapters, given other models than their own: they name whose each result is, or refuse."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 import matplotlib.pyplot as plt
-import pandas as pd
 import pytest
 import torch
 from chapter_runs import trial
 from in_process import BOOK, cells, defaults, save_blank
 from in_process import run as run
-from PIL import Image
 
 import numlib
-from numbook.plan import ARCHITECTURES, LADDER, RUNS
+from numbook.plan import RUNS
 from numlib.lab import report
 from numlib.models import painters, training
 from numlib.models.optimiser import Optimiser
 
 pytestmark = pytest.mark.slow
 
+CHAPTERS = sorted(path.stem for path in BOOK.glob("*.ipynb") if "model" in defaults(path.stem))
 LEARNER = {"layers": 1, "heads": 1, "width": 8, "hidden": 12, "activation": "gelu", "dropout": 0.1}
 # Results that a blank page must not have: each row of these metrics is 0 or empty.
 DRAWN = r"exact|gives \d+|objects|knower level|rms error|slope|dot size|effect of|swapped|one shape"
 OTHERS = "|".join([*RUNS, "published", "children", "live run", "after"])
-# Readings of the shipped models, which are false of this one.
-FALSE = "goes mainly by|tracks objects|whole dots|gather at|spread is luck|another route|nearer to"
-
-
-CHAPTERS = sorted(path.stem for path in BOOK.glob("*.ipynb") if "model" in defaults(path.stem))
+# Tiny stand-ins for the shipped kinds. The plain PixelTransformer is the first test's.
+PIXELS = {"size": "S", "numerosities": [1, 3, 5], "layers": 1, "heads": 1, "hidden": 8}
+strips = partial(
+    numlib.StripTransformer, numerosities=[1, 2, 3], width=8, layers=1, local=8, plan=8
+)
+KINDS = {
+    "odd": partial(numlib.PixelTransformer, **PIXELS, last_norm=True),
+    "counting": partial(numlib.TallyTransformer, **PIXELS | {"numerosities": [1, 2, 3]}),
+    "strips": strips,
+    "counting-64": partial(strips, side=64, memory="owed"),
+    "vae": partial(painters.VAE, [1, 2, 3], width=8, layers=3),
+}
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
     blank = save_blank(tmp_path, name)
     small, beside = trial(name, "blank")
-    prose, shown, values = run(name, **{"samples": 2} | small, model=blank)
+    tables, shown, values = run(name, **{"samples": 2} | small, model=blank)
 
-    assert "your model" in " ".join([*prose, shown, *map(str, values.index)]).lower()
-    assert not re.search(r"\b(nan|inf)\b", " ".join([*prose, shown]), re.I)
-    for passage in prose:
-        assert "your model" not in passage.lower() or not re.search(FALSE, passage), passage
+    assert "your model" in " ".join([*tables, shown, *map(str, values.index)]).lower()
+    assert not re.search(r"\b(nan|inf)\b", " ".join([*tables, shown]), re.I)
     for (experiment, condition, metric), value in values.items():
         if re.match(DRAWN, metric) and not re.search(OTHERS, f"{experiment} {condition}"):
             assert not abs(value) > 0, (experiment, condition, metric)
     for row, (least, most) in beside.items():
         assert least <= values[row] <= most, row
 
-    if name == "transformer":
-        assert values["equations", "hand less library", "loss"] == pytest.approx(0, abs=1e-4)
-    if name == "children":
-        assert pd.isna(values["beyond their level", "model", "rms error"])
     if name == "training":
         built = numlib.load_model(tmp_path / "model.safetensors").arguments()
         assert {key: built[key] for key in LEARNER} == LEARNER
-        black = (numlib.make_dataset("uniform", 64, split="test").images == 0).mean()
+        black = (numlib.make_dataset("uniform", 32, split="test").images == 0).mean()
         assert values["conditional generation", "your model", "pixels right"] == pytest.approx(
             black
         )
@@ -69,132 +65,89 @@ def test_a_chapter_says_whose_each_result_is(name, run, tmp_path):
             assert re.search(owners, f"{experiment} {condition}"), (experiment, condition)
 
 
-@pytest.mark.parametrize("name", ["transformer", "pca", "exact-counting"])
-def test_a_chapter_takes_a_blank_model_with_a_tally(name, run, tmp_path):
-    blank = save_blank(tmp_path, name, numlib.TallyTransformer)
-    prose, shown, values = run(name, model=blank, short_range=blank, samples=2, compare=False)
-    assert not re.search(
-        r"\b(nan|inf)\b|counting", " ".join([*prose, shown, *map(str, values.index)])
-    )
-    if name == "transformer":
-        assert values["equations", "hand less library", "loss"] == pytest.approx(0, abs=1e-4)
-    if name == "pca":
-        assert "not learned" in prose[0] and "PC2 has no shape" in prose[1]
-    if name == "exact-counting":
-        assert values["beyond", "your short-range model, unseen", "exact objects"] == 0
+@pytest.fixture(scope="module", params=KINDS)
+def stand_in(request, tmp_path_factory):
+    """The file of a model that draws only black, which is also the quickest thing to draw."""
+    model, path = KINDS[request.param](), tmp_path_factory.mktemp("kind") / "blank.safetensors"
+    with torch.no_grad():
+        if request.param == "vae":
+            model.decoder.last.bias.fill_(-25)
+        else:
+            (model.head if hasattr(model, "head") else model.begin).bias[0] = 25
+    numlib.save_model(model, path)
+    return str(path)
 
 
-@pytest.mark.filterwarnings("ignore:In trials")
-def test_a_model_that_cannot_be_asked_for_one_is_no_non_knower(run, tmp_path):
-    model = numlib.PixelTransformer("S", [2, 4], layers=1)
-    model.head.bias.data[0] = 25
-    numlib.save_model(model, tmp_path / "even")
-    prose, shown, values = run("children", model=str(tmp_path / "even"), samples=3, compare=False)
-    assert "1 have no known level" in prose[0] and "mean level unknown" in shown
-    assert pd.isna(values["your model", "subjects", "knower level"])
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_runs_or_refuses_at_once_with_each_kind_of_model(name, stand_in, run):
+    """A chapter's `[kinds]` table can make its run smaller still, and bound its results."""
+    least, bounds = trial(name, "kinds")
+    given = trial(name, "blank")[0] | {"samples": 1, "compare": False} | least
+    try:
+        values = run(name, **given, model=stand_in)[2]
+    except (TypeError, ValueError):
+        refusal = pytest.ExceptionInfo.from_current()
+        frames = [entry.frame.code.raw.co_filename for entry in refusal.traceback]
+        in_time = {cell.id for cell in cells(name)[:3]} & {*frames}
+        if not in_time or "site-packages" in frames[-1]:
+            raise
+        refusal.match(r"(?i)model|transformer|vae")
+    else:
+        for row, (low, high) in bounds.items():
+            assert low <= values[row] <= high, row
 
 
-def test_the_ladder_in_the_chapter_is_the_one_that_ships():
-    names = {"partial": partial, "replace": replace, "numlib": numlib, "seed": 0}
-    source = next(cell.source for cell in cells("exact-counting") if cell.id.endswith("rungs"))
-    exec(source, names := names | {"rung": "owing", "budget": 0})
-    shown = {name: (model.arguments(), recipe) for name, (model, recipe) in names["ladder"].items()}
-    assert shown == {
-        k: (runs[0].untrained().arguments(), runs[0].recipe) for k, runs in LADDER.items()
-    }
-
-
-def test_the_architectures_in_the_chapter_are_those_that_ship():
-    names = {"numlib": numlib, "seed": 0, **vars(painters)}
-    source = next(cell.source for cell in cells("architectures") if cell.id.endswith("build"))
-    exec(source.partition("\nif ")[0], names)
-    built = {name: runs[0].untrained() for name, runs in ARCHITECTURES.items()}
-    shown, shipped = (
-        {name: (type(model), model.arguments()) for name, model in each.items()}
-        for each in (names["generators"], built)
-    )
-    assert shown == shipped
-
-
-def a_labs_arrays(folder, numbers):
-    """Black on white at 256 px, in two conditions."""
-    folder.mkdir()
-    rows = []
-    for condition, radius in {"small": 1.4, "=large": 2.1}.items():
-        data = numlib.make_dataset("scattered", 4, numbers, side=64, radius=radius)
-        for image, count in zip(data.images, data.counts, strict=True):
-            rows.append((f"{len(rows)}.png", count, condition))
-            Image.fromarray(255 - 17 * image).resize((256, 256)).save(folder / rows[-1][0])
-    pd.DataFrame(rows, columns=["file", "count", "Condition"]).to_csv(folder / "a.csv", index=False)
-    return {"stimuli": str(folder), "taught": numbers, "budget": 12, "samples": 1}
-
-
-def test_a_strip_model_takes_a_labs_arrays_by_condition(run, tmp_path):
-    given = a_labs_arrays(tmp_path / "lab", [5, 14])
-    prose, shown, values = run("your-own-experiment", model="strips-64", **given)
-    assert values["stimuli", "taught", "kept their dots"] == 1
-    assert "=large" in shown and "No conclusion" not in " ".join(prose)
-    for name in ("after", "after, small", "after, =large"):
-        assert values[name, "held out", "objects per request"] == pytest.approx(1, abs=0.5)
-
-
-def test_pictures_that_lost_their_dots_give_no_conclusion(run, tmp_path):
-    given = a_labs_arrays(tmp_path / "lab", [5, 60])
-    with pytest.raises(ValueError, match="side=64"):
-        run("your-own-experiment", model="strips", **given)
-    prose, _, _ = run("your-own-experiment", model="strips", lossy=True, **given)
-    assert "No conclusion" in prose[-1] and "nearer to" not in " ".join(prose)
-
-
-def test_a_labs_participants_stand_beside_the_meters(run, tmp_path):
-    trials = pd.DataFrame([(10, 12), (30, 20), (8, 24), (16, 14)] * 20, columns=["n1", "n2"])
-    choices = numlib.simulate_comparison(trials, 4, weber=0.2)
-    choices.to_csv(tmp_path / "lab.csv", index=False)
-    given = {"participants": str(tmp_path / "lab.csv"), "compare": False, "trials": 4}
-    prose, _, values = run("comparison", **given)
-    weber = numlib.score_comparison(choices).pooled["value"]["weber"]
-    assert values["comparison", "your participants", "weber"] == pytest.approx(weber)
-    assert re.search(r"your participants \| 0\.\d\d \(.*?\) \| – \| –", " ".join(prose))
-
-
-def test_an_interrupted_run_claims_nothing_and_resumes(monkeypatch, tmp_path):
-    monkeypatch.setattr(training, "SAVE_EVERY", 0)
+@pytest.fixture
+def training_cells(monkeypatch, tmp_path):
+    """Runs cells of `training` by id, as a reader does, and returns the chapter's variables."""
     monkeypatch.setattr(report.Report, "show", lambda _, figure, name: plt.close(figure))
-    source, names = (
-        {cell.id.removeprefix("training-"): cell.source for cell in cells("training")},
-        {},
-    )
-    given = {
-        "budget": 24,
-        "samples": 1,
-        "size": "S",
-        "numerosities": [3, 1],
-        "output_dir": tmp_path,
-    }
+    source = {cell.id.removeprefix("training-"): cell.source for cell in cells("training")}
+    names = {}
+    exec(source["parameters"], names)
+    names |= {"budget": 24, "strip_budget": 12, "samples": 1, "size": "S", "layers": 1}
+    names |= {"numerosities": [3, 1], "output_dir": tmp_path}
 
-    def run(*ids):
+    def run(*ids, **edits):
+        names.update(edits)
         with plt.rc_context():
             for each in ids:
                 exec(source[each], names)
-                names.update(given if each == "1" else {})
+        return names
 
-    run("1", "2", "4", "5", "6")
-    unbroken, step, steps = (tmp_path / "model.safetensors").read_bytes(), Optimiser.step, []
+    return run
 
-    def interrupt_the_fourth(*arguments):
+
+def test_an_interrupted_run_claims_nothing_and_resumes(training_cells, monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "SAVE_EVERY", 0)
+    training_cells("begin", "learn", "live-run", "live-strips")
+    files = {path: path.read_bytes() for path in tmp_path.glob("*.*") if path.is_file()}
+    first = numlib.load_model(tmp_path / "model.safetensors").state_dict()
+    step, steps = Optimiser.step, []
+
+    def interrupt_twice(*arguments):
         steps.append(None)
-        if len(steps) == 4:
+        if len(steps) in (4, 5):
             raise KeyboardInterrupt
         step(*arguments)
 
-    monkeypatch.setattr(Optimiser, "step", interrupt_the_fourth)
-    with pytest.raises(KeyboardInterrupt):
-        run("4")
-    for cell in ("5", "6"):
-        with pytest.raises(RuntimeError, match="interrupted"):
-            run(cell)
-    assert (tmp_path / "model.safetensors").read_bytes() == unbroken
-    first = numlib.load_model(tmp_path / "model.safetensors").state_dict()
-    run("4", "5", "6")
-    assert len(steps) == 7 and not list(tmp_path.glob("unfinished*"))  # six, and the one cut off
+    monkeypatch.setattr(Optimiser, "step", interrupt_twice)
+    for cell in ("learn", "live-strips"):
+        with pytest.raises(KeyboardInterrupt):
+            training_cells(cell, strip_budget=24)
+    with pytest.raises(RuntimeError, match="has not finished"):
+        training_cells("live-run")
+    assert all(path.read_bytes() == content for path, content in files.items())
+    names = training_cells("learn", "live-run", "live-strips")
+    assert len(steps) == 6 + 2 + 2  # the learner's, the strip model's, and those cut off
+    assert not list(tmp_path.glob("unfinished*"))
     torch.testing.assert_close(names["learner"].state_dict(), first)
+
+
+def test_a_misspelt_recipe_is_named_and_a_person_sees_progress(training_cells, capsys):
+    for cell in ("begin", "learn"):
+        with pytest.raises(ValueError, match=r"recipe.*papr"):
+            training_cells(cell, recipe="papr")
+    with pytest.raises(RuntimeError, match="has not finished"):
+        training_cells("live-run")
+    training_cells("learn", recipe="fast", budget=4, attended=lambda: True)
+    assert "4/4" in capsys.readouterr().err

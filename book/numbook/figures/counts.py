@@ -50,7 +50,7 @@ def curves(ax: Axes, table: pd.DataFrame, top: int, faint: bool = False) -> None
             intervals(ax, {n: estimate}, **look)
             if n % _step(top) == 0:
                 ax.text(n, 1.06, n, ha="center", color=look["color"], weight="bold")
-    ax.set(xlabel="generated numerosity", ylabel="relative frequency", ylim=(-0.03, 1.15))
+    ax.set(xlabel="number drawn", ylabel="share of drawings", ylim=(-0.03, 1.15))
     count_ticks(ax.xaxis, top)
 
 
@@ -71,9 +71,9 @@ def heat_map(ax: Axes, table: pd.DataFrame, top: int) -> None:
     mesh = ax.pcolormesh(asked, range(top + 1), shares.reindex(asked).T, vmin=0, vmax=1)
     ax.plot(asked, asked, color="white", linestyle="--", linewidth=1)
     ticks = shares.index[:: 1 if len(asked) <= 14 else -(-len(shares) // 7)]
-    ax.set(xlabel="asked numerosity", ylabel="generated numerosity", xticks=ticks)
+    ax.set(xlabel="number asked for", ylabel="number drawn", xticks=ticks)
     count_ticks(ax.yaxis, top)
-    ax.figure.colorbar(mesh, label="relative frequency")
+    ax.figure.colorbar(mesh, label="share of drawings")
 
 
 def histograms(
@@ -117,7 +117,7 @@ def accuracy(
             shares = _over_seeds(table if isinstance(table, list) else [table], by)
             intervals(ax, shares, shift, label=label, marker=marker)
             numbers |= shares.keys()
-        ax.set(title=title, xlabel="asked numerosity", ylim=(0, 1.03), xticks=sorted(numbers))
+        ax.set(title=title, xlabel="number asked for", ylim=(0, 1.03), xticks=sorted(numbers))
     if published is not None:
         published_points(axes[0], exact_by_number(published), shift=gap * len(tables) / 2)
     axes[0].set_ylabel("share exact")
