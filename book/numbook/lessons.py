@@ -33,7 +33,9 @@ def crowds(size: int, numerosities: Sequence[int], seed: int) -> Dataset:
     radii = rng.uniform(*SCATTERED[SIDE], size)
     band = rng.uniform(np.maximum(10, 1.5 * wanted), 40)
     height = np.where(rng.random(size) < 0.75, band, SIDE)
-    top = rng.uniform(-0.25, 1.25, size).clip(0, 1) * (SIDE - height)  # a third meet an edge
+    # The more dots, the likelier the band is at the top, or large requests learn to begin late.
+    lower = rng.random(size) > wanted / wanted.max()
+    top = lower * rng.uniform(0, 1.5, size).clip(0, 1) * (SIDE - height)
     centres, counts = _place(wanted, REACH * radii, top, height, seed)
     images = np.zeros((size, SIDE, SIDE), np.uint8)
     for n in np.unique(counts):
