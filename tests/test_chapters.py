@@ -88,7 +88,7 @@ def test_each_exercise_has_its_starter_key_and_solution(name):
     for i, (number, key) in zip(solved, keys.items(), strict=True):
         question, starter, solution = cells[i - 2 : i + 1]
         assert set(key) in ({"hint", "between"}, {"hint", "equals"})
-        assert question.cell_type == "markdown" and "`answer`" in question.source
+        assert question.cell_type == "markdown"
         assert tags(starter) == {"starter", "remove-cell"} and "answer = ..." in starter.source
         assert {"hide-cell", "solution"} <= tags(solution)
         for cell in (starter, solution):

@@ -91,7 +91,7 @@ def test_a_copy_from_the_wheel_shows_each_edit_and_reruns_no_more(installed, tmp
     widget = "import ipywidgets\nopen('runs', 'a').write('b')\nipywidgets.IntSlider(3)"
     write_notebook(book / "b.ipynb", install, widget, kernel="conda-env-class")
     runs, page = build()
-    assert runs == "ab" and "&#39;data&#39;" in page
+    assert runs == "ab" and "'data'" in page
     page = (book / "_build/html/b.html").read_text("utf-8")
     assert "colab.research.google.com/github/lab/num.lib/blob/colab/b.ipynb" in page
     assert "pip" not in page
@@ -209,6 +209,16 @@ def test_some_chapters_make_a_book_with_no_dead_link(tmp_path):
             assert (page.parent / file).exists(), (page, file)
     glossary = [(at / "glossary.md").read_text("utf-8") for at in (tmp_path, ROOT / "book")]
     assert len({re.sub(r"\[|\]\(.*?\)", "", text) for text in glossary}) == 1  # no word is lost
+
+
+def test_each_class_for_lecturers_has_its_chapters_and_takes_two_hours():
+    classes = re.split(r"## \d\. ", (ROOT / "book/teaching.md").read_text("utf-8"))[1:]
+    assert len(classes) == 3
+    for plan in classes:
+        rows = re.findall(r"^\| (\d+) (.*)", plan, re.M)
+        assert sum(int(minutes) for minutes, _ in rows) == 120
+        chosen = re.findall(r"--chapters (\S+)", plan)[0].split(",")
+        assert set(chosen) == set(re.findall(r"\(([\w-]+)\.ipynb", str(rows)))
 
 
 @pytest.mark.parametrize("typed", ["primer,comparsion", "", "../primer", "glossary"])
