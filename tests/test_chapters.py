@@ -72,9 +72,11 @@ def test_a_chapter_is_ready_for_jupyterlab(name, capsys):
     code = [cell.source for cell in cells if cell.cell_type == "code" and cell is not own]
     attended.check_edits(own.source, code)
     assert not capsys.readouterr().err  # each parameter is used
-    for i, source in enumerate(code):  # JupyterLab shows these as still pictures
-        if re.search(r"^live\.(?!flashes)", source, re.M):
-            assert any("@interact" in near for near in code[max(i - 1, 0) : i + 2]), source
+    for i, cell in enumerate(cells):  # JupyterLab shows a live control as a still picture
+        named = cell.cell_type == "markdown" and re.search(r"\b(slider|menu)s?\b", cell.source)
+        if named or re.search(r"^live\.\w+\(", cell.source, re.M):
+            near = "\n".join(each.source for each in cells[max(i - 3, 0) : i + 4])
+            assert re.search(r"\b(interact|flipbook|dial)\(", near), cell.source
 
 
 @pytest.mark.parametrize("name", sorted(set(CHAPTERS) - {"index", "verdicts"}))

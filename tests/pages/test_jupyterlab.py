@@ -85,7 +85,7 @@ def test_a_link_shows_its_target(link, target, lab, book):
     expect(shown.locator("h1")).not_to_be_in_viewport()
 
 
-@pytest.mark.parametrize("name", ["primer", "index"])
+@pytest.mark.parametrize("name", ["primer", "index", "like-people"])
 def test_a_chapter_has_its_captions_and_controls(name, lab, book):
     cells = nbformat.read(book / f"{name}.ipynb", 4).cells
     run_all(panel := lab(f"{name}.ipynb"))
@@ -93,11 +93,17 @@ def test_a_chapter_has_its_captions_and_controls(name, lab, book):
         output = shown.locator(".jp-OutputArea")
         if figure := cell.metadata.get("mystnb", {}).get("figure"):
             expect(output).to_contain_text(re.findall(r"\w[\w ]{12,}", figure.caption)[0])
-        if "@interact" in cell.source:
+        if "interact(" in cell.source:
             expect(output.locator(".widget-slider, select").first).to_be_visible(**SOON)
             expect(output.locator(".widget-output .jp-OutputArea-output").first).to_be_visible(
                 **SOON
             )
+    for control in panel.locator(".numlib-control").all():  # those that need no kernel
+        before = control.locator("output").inner_text()
+        control.locator("input").press("End")
+        expect(control.locator("output")).not_to_have_text(before)
+    if any("slider" in cell.source for cell in cells if cell.cell_type == "markdown"):
+        expect(panel.locator(".numlib-control, .widget-slider").first).to_be_visible()
     expect(panel.locator('[data-mime-type$="stderr"]')).to_have_count(0)
 
 
