@@ -21,7 +21,7 @@ def test_the_generators_read_as_is_said(cards):
     assert (
         table["larger"][remembering].max() < 0.5 < 0.75 < table["larger"].filter(like="uni").min()
     )
-    assert drawn["memory-none"] < 0.4
+    assert drawn["memory-none"] < 0.4 and table["spacing"]["uniform-authors"] > 0.5
     assert table["familiar"]["memory-none"] == pytest.approx(0.75, abs=0.02)
     webers = cards["value"]["weber"].drop("perfect counter")
     assert webers.idxmin() == "strips-128, by Bayes' rule"

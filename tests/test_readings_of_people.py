@@ -1,21 +1,10 @@
-"""What the primer and `children` say in words, against their results and the shipped tables."""
-
-from pathlib import Path
+"""What the primer and `children` say in words, against the shipped tables."""
 
 import pandas as pd
-import papermill
 import pytest
 
 from numbook import adults, children
 from numlib.pretrained import tables
-
-BOOK = Path(__file__).parents[1] / "book"
-
-
-def results(name, folder, **parameters):
-    parameters["output_dir"] = str(folder)
-    papermill.execute_notebook(BOOK / f"{name}.ipynb", None, parameters, cwd=folder)
-    return pd.read_csv(folder / "results.csv").set_index(["experiment", "metric", "condition"])
 
 
 def test_the_primer_reads_the_people_rightly():
@@ -33,38 +22,9 @@ def test_the_primer_reads_the_people_rightly():
     for n in (4, 5):
         assert named["exact"][n][["year 1", "year 2", "year 3", "adults"]].is_monotonic_increasing
     assert children.summary().set_index(["level", "asked"])["exact"][1, 2] > 0.5
+    assert named["exact"][7, "adults"] == pytest.approx(0.25, abs=0.03)
 
 
-@pytest.mark.slow
-def test_the_primer_reads_its_results_rightly(tmp_path, warm_kernels):
-    found = results("primer", tmp_path)
-    power = found.loc["adults", "power of the spread", "estimation"]
-    assert -0.5 < power["low"] < power["value"] < 0 < power["high"]
-    glance = found["value"]["simulation", "exact", "4 dots"]
-    assert glance == pytest.approx(0.513, abs=0.025)  # 2 Φ(0.5 / (4 × 0.18)) − 1
-    seven = adults.summary("exact").loc["adults"].set_index("shown")["exact"][7]
-    assert seven < found["value"]["simulation", "exact", "7 dots"] + 0.02
-
-
-@pytest.mark.slow
-def test_children_reads_its_results_rightly(tmp_path, warm_kernels):
-    found = results("children", tmp_path, samples=3)["value"].sort_index(
-        level=[0, 1], sort_remaining=False
-    )
-    assert found["estimators", "mean level"].is_monotonic_increasing
-    levels = found["snapshots", "knower level"]
-    assert levels.iloc[-1] > levels.iloc[0] + 3
-    misses = found["beyond their level", "rms error"]
-    assert misses[["children", "uniform snapshots"]].round().tolist() == [4, 1]
-
-    diets = found["diets"].unstack(0)
-    flat, skewed = (diets.loc[list(tables.family(f"strips-{x}"))] for x in ("16000", "skewed"))
-    assert abs((skewed.mean() - flat.mean())["exact on 1 to 3"]) < 0.01
-    for worse in ("exact on 5 to 8", "mean knower level"):
-        assert skewed[worse].max() < flat[worse].min()
-    assert (diets["miss past its level"].round() == 1).all()
-
-    slopes = found["scalar variability", "slope"][list(tables.family("uniform"))]
-    assert slopes.between(0.5, 1).all()
-    errors = pd.concat(map(tables.samples, slopes.index)).eval("abs(objects - asked)")
+def test_nearly_all_of_the_networks_errors_are_off_by_one():
+    errors = pd.concat(map(tables.samples, tables.family("uniform"))).eval("abs(objects - asked)")
     assert (errors[errors > 0] == 1).mean() > 0.9

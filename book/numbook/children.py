@@ -11,7 +11,7 @@ import pandas as pd
 from numbook import DATA
 from numlib import checks
 from numlib.pretrained import tables
-from numlib.tasks.give_n import COLUMNS
+from numlib.tasks.give_n import COLUMNS, score_give_n
 
 SUMMARY = DATA / "children.csv"
 
@@ -51,3 +51,11 @@ def snapshot_subjects(run: str) -> pd.DataFrame:
     trials = pd.concat(as_subjects(rows).assign(images=seen) for seen, rows in snapshots)
     names = f"{run}, " + trials["images"].astype(str) + ", " + trials["subject"].astype(str)
     return trials.assign(subject=names)
+
+
+def growing(run: str) -> tuple[pd.Series, float]:
+    """Over a run's snapshots: the mean level by images seen, and the miss past the level."""
+    trials = snapshot_subjects(run)
+    scores = score_give_n(trials)
+    levels = trials["subject"].map(scores.subjects["level"]).groupby(trials["images"]).mean()
+    return levels, miss_beyond(scores.summary)

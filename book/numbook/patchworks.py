@@ -1,10 +1,4 @@
-"""Judge scenes that were composed as one picture and encoded whole.
-
-The rules were fixed before any picture was encoded. A kind of word *follows* its measure if an SVM
-names it better from that measure than from the other one, and better than from the same measure
-taken with another concept's vector. SigLIP's sentences *name* a kind of word if they beat the same
-sentences about another concept. Each margin's 95% interval, over concepts, must be above zero.
-"""
+"""Judge scenes of photographs, encoded whole or cell by cell, against sums of vectors."""
 
 from pathlib import Path
 

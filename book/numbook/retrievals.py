@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from numlib.quantifiers.concepts import SHIPPED_FEATURES
 from numlib.quantifiers.experiments import select
 
 # The measure that the paper expects to suit each kind of word, and the one that it does not.
@@ -15,6 +16,13 @@ def run_seeds(seed: int, runs: int) -> range:
     if not 2 <= runs <= 100:
         raise ValueError(f"runs must be from 2, which an interval needs, to 100, not {runs}.")
     return range(seed * runs, (seed + 1) * runs)
+
+
+def owner(features: object, words: object, names: object, quantifiers: object) -> str:
+    """Whose inputs a chapter's parameters name: "shipped", or such as "your word vectors"."""
+    given = {"features": features not in SHIPPED_FEATURES, "word vectors": words}
+    given |= {"concept names": names, "quantifiers": quantifiers}
+    return ", ".join(f"your {name}" for name, value in given.items() if value) or "shipped"
 
 
 def per_seed(table: pd.DataFrame, value: str, **where: object) -> pd.Series:

@@ -43,7 +43,7 @@ def tables(tmp_path_factory):
     folder = tmp_path_factory.mktemp("patchworks")
     for name, table in zip(("cues", "sentences"), made, strict=True):
         table.to_csv(folder / f"patchwork-{name}.csv.gz", index=False)
-    return *patchworks.load_patchworks(folder), np.array(seen[COUNT : 2 * COUNT])
+    return *patchworks.load_patchworks(folder), np.array(seen[COUNT : 3 * COUNT : 2])
 
 
 def test_each_picture_holds_its_targets_and_different_distractors(tables):
@@ -58,6 +58,11 @@ def test_an_encoder_that_counts_gives_the_dot_product_worked_by_hand(tables):
     # A target's unit vector is e - 1/20 over its length, and the centre is orthogonal to it.
     expected = (whole["targets"] - whole["objects"] / COUNT) / np.sqrt(1 - 1 / COUNT)
     assert len(whole) == 32 * COUNT and np.allclose(whole["dot"], expected)
+
+
+def test_for_an_encoder_that_adds_the_cells_add_up_to_the_whole(tables):
+    by_scene = tables[0].query("encoder == 'SigLIP'").set_index("scene")[["cosine", "dot"]]
+    assert np.allclose(by_scene.loc["cells added"], by_scene.loc["whole minus empty"])
 
 
 @pytest.mark.slow

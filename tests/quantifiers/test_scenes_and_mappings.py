@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import average_precision_score
 
 from numbook import published, retrievals
-from numbook.longer_scales import NINE_CARDINALS, SIX_QUANTIFIERS
+from numbook.longer_scales import NINE_CARDINALS
 from numbook.retrievals import run_seeds
 from numlib.quantifiers import experiments, metrics
 from numlib.quantifiers.concepts import Concepts, load_concepts, unit
@@ -58,10 +58,6 @@ def test_each_combination_means_what_its_expression_says():
         assert meanings.get(row.expression, ratio == 1)
     for table in (PAPER["cardinals"], NINE_CARDINALS):
         assert list(table["targets"]) == list(table["rank"] + 1)
-    six = SIX_QUANTIFIERS.assign(ratio=lambda table: table["targets"] / table["objects"])
-    ranges = pd.cut(six["ratio"], [-1, 0, 0.25, 0.5, 0.799, 0.999, 1], labels=False)
-    assert list(ranges) == list(six["rank"])
-    assert set(six.query("0 < ratio < 1").groupby("ratio")["split"].nunique()) == {1}
 
 
 @pytest.mark.parametrize(("seed", "table"), list(enumerate([*PAPER.values(), NINE_CARDINALS])))

@@ -26,6 +26,12 @@ def test_a_range_gets_six_combinations_as_worked_by_hand(tmp_path):
     assert " ".join(table["tutti"]) == "1/1 4/4 6/6 9/9 3/3 7/7"
 
 
+def test_table_1_reads_as_printed():
+    table = tables.combinations(*PAPER.values())
+    assert " ".join(table.loc["Train", 2]) == "0/2 2/5 3/4 2/2 1/3 2/3 3/4 4/5"
+    assert " ".join(table.loc["Test", 2]) == "0/8 4/9 6/8 9/9 1/7 2/9 3/9 4/9"
+
+
 def test_every_combination_lies_in_its_range_and_test_is_new():
     rng = np.random.default_rng(0)
     for low in rng.integers(0, 80, 8):
@@ -95,9 +101,9 @@ def test_both_experiments_and_their_displays_take_the_users_scale(tmp_path):
     retrieval = cross_modal(concepts, [0, 1], designs, steps=1)
     assert retrievals.chance_in(designs["quantifiers"]) == retrievals.chance(6, 2)
     scores = tables.retrieval_scores(retrieval, designs)
-    assert list(scores.loc["tutti"].index) == ["ours"]
-    assert list(scores.loc["two"].index) == ["ours", "published"]
-    assert scores.loc[("quantifiers", "chance"), ("lin", "P2")] == ".33"
+    assert list(scores.loc["tutti"].index) == ["this run"]
+    assert list(scores.loc["two"].index) == ["this run", "published"]
+    assert scores.loc[("quantifiers", "chance"), ("lin", "P2")] == "0.33"
     confusions = tables.confusions(retrieval, designs)["published"]
     assert set(confusions.loc["tutti"]) == {""} and confusions.loc["one", "nessuno / one"] == "168"
     plt.switch_backend("agg")

@@ -1,7 +1,6 @@
 """The charts of the quantifier chapters. Error bars are 95% intervals over seeds, or concepts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from numbook import published
 from numbook.figures import style
-from numbook.retrievals import MATCHED_CUE, chance_in, error_distances, per_seed, tuning
+from numbook.retrievals import MATCHED_CUE, chance_in, per_seed, tuning
 from numbook.speakers import CUES, QUANTIFIERS, predict
 from numlib.quantifiers.designs import PAPER, Designs
 from numlib.quantifiers.experiments import MATCHED_MODEL, Retrieval
@@ -25,7 +24,6 @@ CUE_NAMES = {"cosine": "cosine", "dot": "dot product", "proportion": "true propo
 # A measure and its network share a colour and a marker in every chart.
 _LOOKS = {"cosine": 0, "nn-cos": 0, "dot product": 1, "nn-dot": 1, "lin": 2}
 _PUBLISHED: dict[str, Any] = dict(style.DIAMOND, ms=4, ls="none", zorder=3, label="published")
-_LINE: dict[str, Any] = {"color": style.OURS, "marker": "o", "markersize": 4}
 _CHANCE: dict[str, Any] = {"color": "0.45", "linestyle": ":", "linewidth": 1.2, "label": "chance"}
 
 
@@ -57,21 +55,6 @@ def box_plots(similarities: Mapping[str, pd.DataFrame], cues: Mapping[str, str])
     return _legend(figure)
 
 
-def svm_accuracies(
-    summed: pd.DataFrame, concatenated: pd.DataFrame, designs: Designs = PAPER
-) -> Figure:
-    """Every SVM: a row for each split and kernel, and a marker for each cue."""
-    rows = {
-        f"{split}, {kernel}": table
-        for (split, kernel), table in summed.groupby(["split", "kernel"], sort=False)
-    }
-    rows["Train, radial,\nconcatenated"] = concatenated
-    figure, panels = _panels(2, 4.0, sharey=True)
-    for axes, kind in zip(panels, MATCHED_CUE, strict=True):
-        _svm_dots(axes, rows, kind, designs[kind], list(rows).index("Train, radial"))
-    return _legend(figure)
-
-
 def mean_average_precision(retrieval: Retrieval, designs: Designs = PAPER) -> Figure:
     """mAP by expression and model, beside Table 2."""
     figure, panels = _panels(2, 1.6 + 0.5 * designs["quantifiers"]["expression"].nunique())
@@ -92,44 +75,17 @@ def mean_average_precision(retrieval: Retrieval, designs: Designs = PAPER) -> Fi
     return _legend(figure)
 
 
-def errors_by_distance(retrieval: Retrieval, designs: Designs = PAPER) -> Figure:
-    """Where the two best models' errors fall, beside the paper's and beside chance."""
-    figure, panels = _panels(2, 2.8, sharey=True)
-    for axes, (kind, model) in zip(panels, MATCHED_MODEL.items(), strict=True):
-        ours = pd.concat(map(error_distances, retrieval.confusions(kind=kind, model=model)))
-        by_distance = [table["observed"] for _, table in ours.groupby("distance")]
-        steps = np.arange(len(by_distance)) + 1
-        axes.errorbar(steps, *_interval(by_distance), label="this run", **_LINE)
-        if published.applies(kind, designs[kind]):
-            axes.plot(error_distances(published.TABLE_3[kind])["observed"], **_PUBLISHED)
-        axes.plot(ours["chance"].groupby("distance").mean(), **_CHANCE)
-        axes.set(title=f"{kind}, {model}", xlabel="steps from the right answer", xticks=steps)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    panels[0].set(ylabel="share of errors", ylim=(-0.04, 1.04))
-    return _legend(figure)
-
-
 def controls(conditions: Mapping[str, Retrieval], designs: Designs = PAPER) -> Figure:
     """Mean mAP of lin and of the matched network, a row for each condition."""
     figure, panels = _panels(2, 1.3 + 0.45 * len(conditions), sharey=True)
-    for axes, kind in zip(panels, MATCHED_MODEL, strict=True):
-        _map_dots(axes, conditions, kind, designs[kind])
-        axes.set_title(kind)
-    return _legend(figure)
-
-
-def visual_spaces(
-    svms: Mapping[str, pd.DataFrame], retrievals: Mapping[str, Retrieval], designs: Designs = PAPER
-) -> Figure:
-    """Both experiments, a row for each visual space, with the paper's values as the last row."""
-    figure, panels = plt.subplots(2, 2, figsize=(style.WIDTH, 5.4), sharey=True)
-    last = len(svms)
-    for (top, bottom), (kind, network) in zip(panels.T, MATCHED_MODEL.items(), strict=True):
-        _svm_dots(top, svms, kind, designs[kind], last, extra=["the paper"])
-        offsets = _map_dots(bottom, retrievals, kind, designs[kind], extra=["the paper"])
-        if published.applies(kind, designs[kind]):
-            paper = [published.mean_map(kind, model) for model in ("lin", network)]
-            bottom.plot(paper, last + offsets, **_PUBLISHED)
+    for axes, (kind, network) in zip(panels, MATCHED_MODEL.items(), strict=True):
+        series = {
+            model: [per_seed(r.scores, "mAP", kind=kind, model=model) for r in conditions.values()]
+            for model in ("lin", network)
+        }
+        _dots(axes, list(conditions), series)
+        axes.axvline(chance := chance_in(designs[kind])["mAP"], **_CHANCE)
+        axes.set(title=kind, xlabel="mAP", xlim=(0.6 * chance, 1.03))
     return _legend(figure)
 
 
@@ -148,29 +104,13 @@ def number_tuning(retrieval: Retrieval) -> Figure:
     left.set_ylim(-0.02, left.get_ylim()[1] + 0.06)
     spreads = pd.concat(map(tuning, retrieval.confusions()))["sd"].groupby(level=0)
     asked = np.arange(1, len(counts) + 1)
-    right.errorbar(asked, *_interval([sd for _, sd in spreads], mean), label="nn-dot", **_LINE)
+    right.errorbar(asked, *_interval([sd for _, sd in spreads], mean), marker="o", label="nn-dot")
     at_two = spreads.mean().loc[2]
-    for power, name, dashes in ((1, "Weber's law", "--"), (0.5, "binomial noise", ":")):
+    for power, name, dashes in ((1, "Weber's law", "--"), (0.5, "independent slips", ":")):
         right.plot(asked, at_two * (asked / 2) ** power, dashes, color="0.45", label=name)
     right.set(xlabel="number asked for", ylabel="SD of the number retrieved", xticks=asked)
     right.set_ylim(bottom=0)
     right.legend(loc="upper left")
-    return figure
-
-
-def confusion_maps(confusions: Mapping[str, pd.DataFrame]) -> Figure:
-    """Each row's retrievals as percentages, a panel for each confusion matrix."""
-    figure, panels = _panels(len(confusions), 3.7, sharey=True)
-    for axes, (title, counts) in zip(panels, confusions.items(), strict=True):
-        shares = counts.div(counts.sum(axis=1), axis=0).to_numpy()
-        axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
-        for (row, column), share in np.ndenumerate(shares):
-            ink = "white" if share > 0.55 else "black" if share >= 0.005 else "0.55"
-            axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=ink)
-        axes.set_xticks(range(counts.shape[1]), [c.replace(" ", "\n") for c in counts.columns])
-        axes.set_yticks(range(len(counts)), counts.index)
-        axes.set(title=title, xlabel="retrieved (%)")
-    panels[0].set_ylabel("asked for")
     return figure
 
 
@@ -182,11 +122,16 @@ def speaker_curves(curves: pd.DataFrame, scenes: pd.DataFrame) -> Figure:
         shares = shares.groupby(scenes["proportion"].to_numpy()).mean()
         for axes, word in zip(panels.flat, QUANTIFIERS, strict=True):
             if cue == "proportion":
-                label = "true proportion (the fit to speakers)"
+                label = "speakers (a smooth fit)"
                 axes.fill_between(shares.index, shares[word], color="0.82", label=label, zorder=0)
             else:
                 dashes = "-" if cue == "cosine" else "--"
-                axes.plot(shares[word], dashes, color=style.COLOURS[place], label=CUE_NAMES[cue])
+                axes.plot(
+                    shares[word],
+                    dashes,
+                    color=style.COLOURS[place],
+                    label=f"from the {CUE_NAMES[cue]}",
+                )
             axes.set_title(word, style="italic")
     panels[0, 0].xaxis.set_major_formatter(PercentFormatter(1))
     panels[0, 0].yaxis.set_major_formatter(PercentFormatter(1))
@@ -195,43 +140,18 @@ def speaker_curves(curves: pd.DataFrame, scenes: pd.DataFrame) -> Figure:
     return _legend(figure)
 
 
-def speaker_scores(scores: pd.DataFrame) -> Figure:
-    """Each cue's agreement with speakers, beside the two published networks."""
-    figure, (axes,) = _panels(1, 3.4)
-    cues = {c: CUE_NAMES.get(c, c) for c in ("proportion", "cosine", "dot", "no cue")}
-    series = {
-        f"held-out {held_out}": [per_seed(scores, "r", cue=c, held_out=held_out) for c in cues]
-        for held_out in scores["held_out"].unique()
-    }
-    networks = [f"2018 network, {name}" for name in published.SPEAKERS]
-    _dots(axes, [*cues.values(), *networks], series)
-    rows = len(cues) + np.arange(len(networks))
-    axes.plot(list(published.SPEAKERS.values()), rows, **_PUBLISHED)
-    axes.set(xlabel="mean Pearson r with speakers' choices", xlim=(0, 1.03))
-    return _legend(figure)
-
-
-def patchwork_accuracies(accuracy: pd.DataFrame) -> Figure:
-    """Scenes as sums and as pictures, with each null as an open marker."""
-    figure, panels = _panels(2, 4.6, sharey=True)
-    scenes = product(("summed", "whole", "whole minus empty"), ("ResNet-50", "SigLIP"))
-    rows = [("noise", "summed"), *((encoder, scene) for scene, encoder in scenes)]
-    labels = [*map(", ".join, rows), "SigLIP, sentences"]
+def patchwork_accuracies(accuracy: pd.DataFrame, rows: Mapping[tuple[str, str], str]) -> Figure:
+    """Each measure's accuracy, for the encoders and scenes that `rows` names."""
+    figure, panels = _panels(2, 4.4, sharey=True)
     for axes, kind in zip(panels, MATCHED_CUE, strict=True):
-        by = accuracy.T
-        cues = {CUE_NAMES[cue]: [(kind, *row, cue) for row in rows] for cue in ("cosine", "dot")}
-        offsets = _dots(axes, labels, {c: [by[*k, "target"] for k in cues[c]] for c in cues})
-        for look, (keys, offset) in enumerate(zip(cues.values(), offsets, strict=True)):
-            means = [by[*key, "another"].mean() for key in keys]
-            heights = np.arange(len(rows)) + offset
-            axes.plot(means, heights, fillstyle="none", **_mark(look))
-        said, other = (by[kind, "SigLIP", "whole", "sentence", a] for a in ("target", "another"))
-        centre, reach = _interval([said])
-        cross = _mark(2, marker="P", ms=4.5, label="best sentence")
-        axes.errorbar(centre, [len(rows)], xerr=reach, **cross)
-        axes.plot(other.mean(), len(rows), fillstyle="none", **_mark(2, marker="P"))
-        axes.plot([], [], fillstyle="none", label="null", **_mark(0, color="0.3"))
-        _accuracy_axis(axes, kind, 0.25)
+        series = {
+            CUE_NAMES[cue]: [accuracy.T[kind, *row, cue, "target"] for row in rows]
+            for cue in ("cosine", "dot")
+        }
+        _dots(axes, list(rows.values()), series)
+        axes.axvline(0.25, **_CHANCE)
+        axes.set(title=kind, xlabel="scenes named rightly", xlim=(0, 1.03))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     return _legend(figure)
 
 
@@ -247,67 +167,18 @@ def _interval(
     return centres, np.abs([centres - lows, highs - centres])
 
 
-def _mark(look: int, **changes: Any) -> dict[str, Any]:
-    mark = {"marker": style.MARKERS[look], "color": style.COLOURS[look], "ms": 5.5, "ls": "none"}
-    return mark | changes
-
-
 def _dots(axes: Axes, rows: Sequence[str], series: Mapping[str, Sequence[pd.Series]]) -> np.ndarray:
     """A dot plot of values by seed. Returns each series' offset from its row."""
     offsets = 0.26 * (np.arange(len(series)) - (len(series) - 1) / 2)
     for place, (name, by_seed) in enumerate(series.items()):
         centres, reaches = _interval(by_seed)
         heights = np.arange(len(centres)) + offsets[place]
-        axes.errorbar(
-            centres, heights, xerr=reaches, label=name, **_mark(_LOOKS.get(name, 3 + place))
-        )
+        look = {"marker": "os^"[_LOOKS[name]], "color": style.COLOURS[_LOOKS[name]]}
+        axes.errorbar(centres, heights, xerr=reaches, label=name, ms=5.5, ls="none", **look)
     for row in range(0, len(rows), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
     axes.set_yticks(range(len(rows)), rows)
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    return offsets
-
-
-def _svm_dots(
-    axes: Axes,
-    rows: Mapping[str, pd.DataFrame],
-    kind: str,
-    design: pd.DataFrame,
-    paper_row: int,
-    extra: Sequence[str] = (),
-) -> None:
-    series = {
-        CUE_NAMES[cue]: [per_seed(t, "accuracy", kind=kind, cue=cue) for t in rows.values()]
-        for cue in ("cosine", "dot")
-    }
-    offsets = _dots(axes, [*rows, *extra], series)
-    if published.applies(kind, design):
-        paper = [published.SVM[kind, cue] for cue in ("cosine", "dot")]
-        axes.plot(paper, paper_row + offsets, **_PUBLISHED)
-    _accuracy_axis(axes, kind, 1 / design["expression"].nunique())
-
-
-def _accuracy_axis(axes: Axes, title: str, chance: float) -> None:
-    axes.axvline(chance, **_CHANCE)
-    axes.set(title=title, xlabel="accuracy", xlim=(0, 1.03))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-
-
-def _map_dots(
-    axes: Axes,
-    conditions: Mapping[str, Retrieval],
-    kind: str,
-    design: pd.DataFrame,
-    extra: Sequence[str] = (),
-) -> np.ndarray:
-    series = {
-        model: [per_seed(r.scores, "mAP", kind=kind, model=model) for r in conditions.values()]
-        for model in ("lin", MATCHED_MODEL[kind])
-    }
-    offsets = _dots(axes, [*conditions, *extra], series)
-    chance = chance_in(design)["mAP"]
-    axes.axvline(chance, **_CHANCE)
-    axes.set(xlabel="mean mAP", xlim=(0.6 * chance, 1.03))
     return offsets
 
 

@@ -1,4 +1,4 @@
-"""Compose each scene as one picture, encode it whole, and tabulate its cosine and dot product."""
+"""Encode each scene whole and cell by cell, and tabulate its cosine and dot product."""
 
 import hashlib
 import re
@@ -71,16 +71,22 @@ def measure(
     cells = np.pad(cells, ((0, 0), (0, 0), (0, 9 - cells.shape[2])), constant_values=EMPTY)
     cells = rng.permuted(cells, axis=2)
 
-    def picture(members: np.ndarray) -> Image.Image:
+    pile = [photo for pictures in album.values() for photo in pictures]
+    starts = np.cumsum([0, *map(len, album.values())])
+
+    def deal(members: np.ndarray) -> list[int]:
         # Each concept's photographs are dealt in a new order, so a scene's targets all differ.
         decks = {m: list(rng.permutation(len(album[names[m]]))) for m in np.unique(members)}
-        return compose([None if m == EMPTY else album[names[m]][decks[m].pop()] for m in members])
+        return [EMPTY if m == EMPTY else starts[m] + decks[m].pop() for m in members]
 
+    dealt = np.apply_along_axis(deal, 2, cells)  # each cell's place in the pile
     whole: dict[str, list[np.ndarray]] = {name: [] for name in encoders}
-    for scenes in tqdm(cells, unit="concept", disable=None):
-        pictures = [picture(members) for members in scenes]
+    alone: dict[str, list[np.ndarray]] = {name: [] for name in encoders}
+    for scenes, own in zip(tqdm(dealt, unit="concept", disable=None), album.values(), strict=True):
+        pictures = [compose([None if i == EMPTY else pile[i] for i in scene]) for scene in scenes]
         for name, encode in encoders.items():
             whole[name].append(encode(pictures))
+            alone[name].append(encode([compose([None] * 4 + [photo]) for photo in own]))
 
     words = TRAIN["expression"].unique()
     said = unit(np.stack([read([sentence(word, name) for word in words]) for name in names]))
@@ -91,9 +97,11 @@ def measure(
             versions = {"summed": np.pad(vectors, ((0, 1), (0, 0)))[cells].sum(axis=2)}
             if name in whole:
                 versions["whole"] = np.stack([spaces[name].transform(x) for x in whole[name]])
-                # An empty sum is zero. This version, a later check, makes the empty grid zero too.
+                # An empty sum is zero, so these two versions make the empty grid zero too.
                 empty = spaces[name].transform(encoders[name]([compose([])]))
                 versions["whole minus empty"] = versions["whole"] - empty
+                each = spaces[name].transform(np.concatenate(alone[name])) - empty
+                versions["cells added"] = np.pad(each, ((0, 1), (0, 0)))[dealt].sum(axis=2)
             target = np.roll(vectors, -shift, axis=0)[:, None]
             for scene, x in versions.items():
                 cosine, dot = np.vecdot(target, unit(x)).ravel(), np.vecdot(target, x).ravel()

@@ -33,7 +33,7 @@ from numlib.stats import mean
 VISION, NOISE = DATA / "vision-margins.csv", DATA / "noise-margins.csv"
 # These two decide which columns the shipped margins have.
 _WINNERS = {"no": "nn-cos", "few": "nn-cos", "most": "nn-dot", "all": "nn-cos"}
-_CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
+CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
 
 
 def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
@@ -43,7 +43,7 @@ def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
     if not set(seeds) <= set(vision.index.unique("seed")):
         vision = vision_margins(concepts, seeds)
     run = partial(cross_modal, concepts, seeds, steps=steps)
-    ours = _narrowest(_by_seed(run(), seeds).join(vision.loc["real"]))
+    ours = margins(run()).join(_narrowest(vision.loc["real"]))
     noise = pd.read_csv(NOISE, index_col="seed").reindex(seeds)
     if steps != STEPS or noise.isna().any(axis=None):
         noise = noise_margins(concepts, seeds, steps)
@@ -69,6 +69,22 @@ def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
     return verdicts
 
 
+def margins(retrieval: Retrieval) -> pd.DataFrame:
+    """By seed, the number behind each claim about the mappings."""
+    return _narrowest(_by_seed(retrieval))
+
+
+def published_margins() -> pd.Series:
+    """The same numbers, from the paper's tables."""
+    printed = _mapping_margins(published.TABLE_2.droplevel(0), published.TABLE_3)
+    return _narrowest(pd.DataFrame([printed])).iloc[0]
+
+
+def shipped_margins(vectors: str) -> pd.DataFrame:
+    """By seed, the number behind each claim of the first experiment, with "real" or "noise"."""
+    return _narrowest(pd.read_csv(VISION, index_col=["vectors", "seed"]).xs(vectors))
+
+
 def _numbers(by_seed: pd.Series, noise: pd.Series, controls: Numbers) -> Numbers:
     """What a claim may test and quote. Its `excess` is over the margin with noise."""
     ends = {"runs": len(by_seed), "least": by_seed.min(), "most": by_seed.max()}
@@ -77,19 +93,20 @@ def _numbers(by_seed: pd.Series, noise: pd.Series, controls: Numbers) -> Numbers
 
 def _controls(single: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """By claim, its margin in the `paper`, as the `literal` single layer, and with `pictures`."""
-    printed = _mapping_margins(published.TABLE_2.droplevel(0), published.TABLE_3)
-    paper = _narrowest(pd.DataFrame([printed]))
-    found = {name: {"paper": margin[0]} for name, margin in paper.items()}
+    found = {name: {"paper": margin} for name, margin in published_margins().items()}
     cues, matches = patchworks.load_patchworks()
-    pictures = patchworks.margins(patchworks.accuracies(cues.query("scene == 'whole'"), matches))
+    ways = {"pictures": "whole", "cells": "cells added"}
+    seen = cues[cues["scene"].isin(ways.values())]
+    pictures = patchworks.margins(patchworks.accuracies(seen, matches))
     for kind, model in MATCHED_MODEL.items():
         found[f"ordered-{kind}"] = {"paper": np.abs(np.diff(published.MEDIANS[kind])).min()}
         first, second = (published.SVM[kind, cue[kind]] for cue in (MATCHED_CUE, OTHER_CUE))
-        leads = " and ".join(
-            f"{pictures[kind, encoder, 'whole']['other measure']:+.1%} with {encoder}"
-            for encoder in patchworks.ENCODERS
-        )
-        found[f"train-{kind}"] = {"paper": first - second, "pictures": leads}
+        found[f"train-{kind}"] = {"paper": first - second}
+        for name, way in ways.items():
+            found[f"train-{kind}"][name] = " and ".join(
+                f"{pictures[kind, encoder, way]['other measure'].value:+.1%} with {encoder}"
+                for encoder in patchworks.ENCODERS
+            )
         own, lin = (per_seed(single, "mAP", kind=kind, model=m) for m in (model, "lin"))
         found[f"{model}-for-{kind}"]["literal"] = mean(own - lin)
     return found
@@ -99,16 +116,15 @@ def _leads(name: str, values: pd.Series, best: str) -> dict[str, float]:
     return {f"{name}/{rival}": values[best] - value for rival, value in values.drop(best).items()}
 
 
-def _narrowest(margins: pd.DataFrame) -> pd.DataFrame:
+def _narrowest(table: pd.DataFrame) -> pd.DataFrame:
     """Of the columns `claim/rival`, each claim's lowest on average, under the claim's name."""
-    chosen = margins.mean().groupby(lambda column: column.partition("/")[0]).idxmin()
-    return margins[list(chosen)].set_axis(chosen.index, axis=1)
+    chosen = table.mean().fillna(0).groupby(lambda column: column.partition("/")[0]).idxmin()
+    return table[list(chosen)].set_axis(chosen.index, axis=1)
 
 
-def _by_seed(retrieval: Retrieval, seeds: Sequence[int]) -> pd.DataFrame:
+def _by_seed(retrieval: Retrieval) -> pd.DataFrame:
     rows = {}
-    for seed in seeds:
-        scores = retrieval.scores[retrieval.scores["seed"] == seed]
+    for seed, scores in retrieval.scores.groupby("seed"):
         table = scores.pivot(index="expression", columns="model", values=["mAP", "P2"])
         errors = {
             k: retrieval.confusion(seed=seed, kind=k, model=m) for k, m in MATCHED_MODEL.items()
@@ -133,15 +149,15 @@ def _mapping_margins(table_2: pd.DataFrame, table_3: dict[str, pd.DataFrame]) ->
         near, ends = error_distances(counts).iloc[0], counts.to_numpy()[[0, -1]]
         found[f"neighbours-{kind}"] = near["observed"] - near["chance"]
         found[f"opposite-{kind}"] = (ends[0, -1] + ends[1, 0]) / ends.sum()
-        for word in counts.index.intersection(list(_CONFUSED)):
+        for word in counts.index.intersection(list(CONFUSED)):
             row = counts.T[word]
-            found |= _leads(f"confused-{word}", row.drop(word) / row.sum(), _CONFUSED[word])
+            found |= _leads(f"confused-{word}", row.drop(word) / row.sum(), CONFUSED[word])
     return found
 
 
 def noise_margins(concepts: Concepts, seeds: Sequence[int], steps: int = STEPS) -> pd.DataFrame:
     """The numbers behind the claims about mappings, by seed, with noise for every vector."""
-    return _by_seed(cross_modal(concepts, seeds, steps=steps, noise=True), seeds)
+    return _by_seed(cross_modal(concepts, seeds, steps=steps, noise=True))
 
 
 def vision_margins(concepts: Concepts, seeds: Sequence[int]) -> pd.DataFrame:
