@@ -10,6 +10,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
 from numlib.counters import forms
+from numlib.counters.ink import AROUND
 from numlib.stimuli import raster
 from numlib.stimuli.datasets import draw_dots
 from numlib.stimuli.layouts import RADIUS, radius_of
@@ -20,7 +21,6 @@ CONTOURS = (4, 10, 14)
 LOWEST = 0.6  # pixels; anything flatter is a smudge
 PROMINENCE = 0.3  # pixels; how far a hill must rise above the pass to its neighbour
 STEPS = 60  # integer heights to a pixel, so that ties are exact
-AROUND = np.ones((3, 3), bool)
 FEATURES = ["count", "area", "dot_size", "radius", "hull", "spacing", "field", "ink"]
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from PIL import Image
 from scipy import ndimage
 
-from numlib.counters import blobs, colours, discs, forms, ink, marks, scaling
+from numlib.counters import blobs, colours, discs, forms, ink, marks
 from numlib.files import listing, pictures
 from numlib.files.contact import Sheet
 from numlib.files.tabular import some
@@ -25,6 +25,7 @@ CLEANED = {
     "cross": "a fixation cross was taken out",
     "outline": "items are drawn as outlines, and were filled in",
 }
+WORKING_SIDE = 512  # a picture that is to be shrunk is first averaged to this size or less
 LOOK = "Pass sheet='seen.png' to see what was taken for an item."
 
 
@@ -34,14 +35,24 @@ class Seen:
 
     colours: np.ndarray
     cover: np.ndarray
+    shape: tuple[int, ...]  # of the picture, whose pixels were averaged in squares of `factor`
+    factor: int
     marks: set[str] = field(default_factory=set)
     zoom: int = 0  # if it is a drawing of 32, 64 or 128 px, how many times that was enlarged
     levels: np.ndarray = field(default_factory=lambda: np.zeros(0))  # and its own levels
     fault: str = ""  # why it cannot be counted
 
-    def is_whole(self, side: int) -> bool:
+    def is_whole(self, side: int, canvas: int = 0) -> bool:
         """Whether it is a drawing of this side already, with nothing taken out."""
-        return len(self.levels) == side and not self.marks
+        return len(self.levels) == side >= canvas and not self.marks
+
+    def shrunk(self, side: int, canvas: int = 0) -> np.ndarray:
+        """Its levels, once centred on a square `canvas`, by default the smallest, and averaged."""
+        if self.is_whole(side, canvas):
+            return self.levels
+        canvas = canvas or max(self.shape)
+        down, across = (_shares(length, self.factor, canvas, side) for length in self.shape)
+        return np.rint(forms.WHITE * (down @ self.cover @ across.T).clip(0, 1)).astype(np.uint8)
 
     def count(self, clean: bool = True) -> np.ndarray:
         """The items' centres (N, 2). This may find a `fault`."""
@@ -62,6 +73,12 @@ class Seen:
         return centres
 
 
+def _shares(length: int, factor: int, canvas: int, side: int) -> np.ndarray:
+    """How much of each new pixel each block of old ones fills. Pillow's BOX would round these."""
+    old = np.minimum(np.arange(0, length + factor, factor), length) + (canvas - length) / 2
+    return np.diff(np.clip(old * side / canvas - np.arange(side)[:, None], 0, 1))
+
+
 def _zoom(values: np.ndarray) -> int:
     """How many pixels each way stand for one of a drawing at one of our sides, or else 0."""
     _, height, width = values.shape
@@ -77,15 +94,14 @@ class Reader:
     def __init__(self, names: Iterable[str], fetch: Callable[[str], Any], colour: Any = None):
         self.names, self.fetch = list(names), fetch
         self.marked: dict[str, dict[str, None]] = defaultdict(dict)
-        self.choice = (
-            None if colour is None else colours.choose(colour, map(self._inks, self.names))
-        )
+        samples = map(self._inks, self.names)
+        self.choice = None if colour is None else colours.choose(colour, samples)
 
     def _inks(self, name: str) -> np.ndarray:
         picture = self.fetch(name)
         if pictures.is_deep(picture):
             raise ValueError(f"{name} has over 8 bits of grey, and no colours to choose from.")
-        values = forms.colours_of(picture, -(-max(picture.size) // 512))
+        values = forms.colours_of(picture, -(-max(picture.size) // WORKING_SIDE))
         try:
             return colours.inks(values, marks.unframe(ink.coverage(values))[0])
         except ink.Uncountable:  # it is named when its turn comes
@@ -96,21 +112,22 @@ class Reader:
         return forms.common_range(forms.colours_of(self.fetch(name)) for name in self.names)
 
     def see(
-        self, name: str, clean: bool = True, count: int | None = None, most: int | None = None
+        self, name: str, clean: bool = True, count: int | None = None, coarse: bool = False
     ) -> Seen:
-        """`count` is its label, if any. A picture is first averaged to `most` pixels or fewer."""
+        """`count` is its label, if any. If `coarse`, a picture is seen at `WORKING_SIDE`."""
         image = self.fetch(name)
         info = image.info if isinstance(image, Image.Image) else {}
         if info.get("pages", 1) > 1:
             raise ValueError(
                 f"{name} holds {info['pages']} images. Save each as a file of its own."
             )
-        factor = -(-max(image.size) // most) if most else 1
+        factor = -(-max(image.size) // WORKING_SIDE) if coarse else 1
         try:
             values = forms.colours_of(image, factor)
         except ValueError as error:
             raise ValueError(f"{name} cannot be read. {error}") from None
-        seen = Seen(values, np.zeros(values.shape[1:]))
+        shape = image.size[::-1] if coarse else values.shape[1:]
+        seen = Seen(values, np.zeros(values.shape[1:]), shape, factor)
         rough = factor == 1 and info.get("jpeg")  # averaging would have hidden its flecks
         levels, flecks = None, np.zeros(values.shape[1:], bool)
         if zoom := 0 if rough and len(values) > 1 else _zoom(values):
@@ -158,11 +175,8 @@ def in_folder(folder: Path, files: Iterable[str], colour: Any = None) -> Reader:
 def refuse(faults: dict[str, list[str]], advice: str) -> None:
     if faults:
         lines = [f"In {some(names)}, {fault}." for fault, names in faults.items()]
-        raise ValueError(
-            " ".join(
-                ["Only solid, convex items on a plain background can be counted.", *lines, advice]
-            )
-        )
+        rule = "Only solid, convex items on a plain background can be counted."
+        raise ValueError(" ".join([rule, *lines, advice]))
 
 
 def measure_pictures(
@@ -215,18 +229,16 @@ def read_drawings(reader: Reader, strict: bool) -> tuple[np.ndarray, np.ndarray]
     small, objects, faults, poor = [], [], defaultdict(list), {}
     for name in reader.names:
         seen = reader.see(name)
-        centres, cover = seen.count(), seen.cover
+        centres = seen.count()
         if seen.zoom and seen.fault:  # now and then a generator's dots run into a blot
             poor[name], seen.fault = seen.fault, ""
         objects.append(np.nan if seen.fault else len(centres))
         if seen.fault:
             faults[seen.fault].append(name)
             low, high = forms.range_of(seen.colours) or (seen.colours.min(), seen.colours.max())
-            cover = (seen.colours[:3].mean(axis=0) - low) / (high - low)
-        side = len(cover) if cover.shape in [(side, side) for side in SIDES] else SIDES[-1]
-        small.append(
-            seen.levels if seen.is_whole(side) else scaling.shrink(cover, cover.shape, side)
-        )
+            seen.cover = (seen.colours[:3].mean(axis=0) - low) / (high - low)
+        ours = seen.shape in [(side, side) for side in SIDES]
+        small.append(seen.shrunk(seen.shape[0] if ours else SIDES[-1]))
     for name, fault in poor.items() if 2 * len(poor) > len(objects) else ():
         faults[fault].append(name)
         objects[reader.names.index(name)] = np.nan

@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from numlib import checks
-from numlib.counters import blobs, drawings, forms, scaling
+from numlib.counters import blobs, drawings, forms
 from numlib.files import listing
 from numlib.files.contact import Sheet
 from numlib.files.tabular import some
 from numlib.stimuli import raster
 from numlib.stimuli.datasets import Dataset
 from numlib.stimuli.raster import SIDE, SIDES
-
-WORKING_SIDE = 512  # items are found in a picture averaged to this size or less
 
 
 class Shrunk(NamedTuple):
@@ -72,21 +70,17 @@ def load_images(
     listed = None if labels is None else Path(labels).expanduser()
     table = listing.labelled(folder, listed, encoding, notes)
     counts = dict(zip(table["file"], table["count"], strict=True))
-    shapes = _shapes(drawings.in_folder(folder, counts), scale)
-    canvas = max(map(max, shapes.values())) if scale == "shared" else 0
+    canvas = _canvas(drawings.in_folder(folder, counts), scale)
     reader = drawings.in_folder(folder, counts, colour)
 
     def shrink(file: str, side: int, clean: bool = clean) -> Shrunk:
-        seen, shape = reader.see(file, clean, counts[file], WORKING_SIDE), shapes[file]
-        whole = shape == (side, side) and canvas <= side and seen.is_whole(side)
-        factor = -(-max(shape) // WORKING_SIDE)
-        levels = seen.levels if whole else scaling.shrink(seen.cover, shape, side, factor, canvas)
+        seen = reader.see(file, clean, counts[file], coarse=True)
+        levels = seen.shrunk(side, canvas)
         centres = blobs.centres_of(forms.evened(levels))
-        right = whole or (len(centres) == counts[file] and not seen.fault)
-        # Marks that were kept on request are no items either.
-        return Shrunk(
-            seen, levels, centres, right or (not clean and shrink(file, side, True).right)
-        )
+        right = seen.is_whole(side, canvas) or (len(centres) == counts[file] and not seen.fault)
+        if not (right or clean):  # marks that were kept on request are no items either
+            right = shrink(file, side, clean=True).right
+        return Shrunk(seen, levels, centres, right)
 
     images, wrong, faults = [], {}, defaultdict(list)
     for file, count in counts.items():
@@ -116,23 +110,23 @@ def load_images(
     return data
 
 
-def _shapes(reader: drawings.Reader, scale: str | None) -> dict[str, tuple[int, int]]:
-    """Each picture's height and width, once all have proved whole."""
-    shapes, broken = {}, []
+def _canvas(reader: drawings.Reader, scale: str | None) -> int:
+    """The side that all pictures are padded to, or 0 for each its own, once all have opened."""
+    sizes, broken = {}, []
     for file in reader.names:
         try:
-            shapes[file] = reader.fetch(file).size[::-1]
+            width, height = reader.fetch(file).size
+            sizes[max(width, height)] = f"{file} is {width} × {height}"
         except ValueError as error:
             broken.append(str(error))
     if broken:
         raise ValueError(some(broken, 10, "\n"))
-    sizes = {max(shape): f"{file} is {shape[1]} × {shape[0]}" for file, shape in shapes.items()}
     if scale is None and len(sizes) > 1:
         raise ValueError(
             f"The pictures differ in size: {some(sizes.values(), 3)}. Pass scale='shared' if they "
             "are crops at one scale, or scale='each' if they are scenes at several resolutions."
         )
-    return shapes
+    return max(sizes) if scale == "shared" else 0
 
 
 def _explain(

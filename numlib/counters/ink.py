@@ -86,10 +86,8 @@ def _difference(colours: np.ndarray, top: float, empty: bool) -> np.ndarray:
         patches, _ = ndimage.label(alike)
         for label in 1 + np.flatnonzero(np.bincount(patches.ravel())[1:] > PANEL * alike.size):
             field = patches == label
-            hull, filled = (
-                skimage.morphology.convex_hull_image(field),
-                ndimage.binary_fill_holes(field),
-            )
+            hull = skimage.morphology.convex_hull_image(field)
+            filled = ndimage.binary_fill_holes(field)
             plain = np.median(inner[field]) <= step / 5 and field.sum() > filled.sum() / 2
             if plain and filled.sum() >= 0.8 * hull.sum():
                 holes = inner * (filled & ~field)

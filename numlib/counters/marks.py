@@ -6,6 +6,7 @@ from scipy import ndimage
 from numlib.counters.ink import AROUND, thickness
 
 Box = tuple[slice, ...]
+DASHES = 8  # the fewest marks of a dotted line
 SLENDER = 15  # a line's length over its width; anything stouter is a bar
 
 
@@ -72,10 +73,8 @@ def _lines(mask: np.ndarray, long: float) -> tuple[np.ndarray, float]:
         runs = ndimage.grey_opening(each, (1, int(long) | 1), mode="constant")
         for rows, columns in ndimage.find_objects(ndimage.label(runs)[0]):
             if columns.stop - columns.start >= SLENDER * (width := rows.stop - rows.start):
-                into[max(rows.start - 1, 0) : rows.stop + 1, columns], widest = (
-                    True,
-                    max(widest, width),
-                )
+                into[max(rows.start - 1, 0) : rows.stop + 1, columns] = True
+                widest = max(widest, width)
     if widest:
         return band, widest
     points = np.argwhere(mask)  # it may be aslant
@@ -93,12 +92,14 @@ def _lines(mask: np.ndarray, long: float) -> tuple[np.ndarray, float]:
 def _dashes(cover: np.ndarray, long: float) -> np.ndarray:
     """A dotted or dashed line: many like marks in a row or column, far thinner than the items."""
     labels, count = ndimage.label(cover > 0.3, AROUND)
+    if count <= DASHES:
+        return labels < 0
     ends = [[(s.start, s.stop) for s in box] for box in ndimage.find_objects(labels)]
     boxes = np.reshape(ends, (-1, 2, 2))
     sizes, found = np.diff(boxes)[..., 0], np.zeros(count + 1, bool)
     for across in (0, 1):
         places, times = np.unique(boxes[:, across], axis=0, return_counts=True)
-        for place in places[times >= 8]:
+        for place in places[times >= DASHES]:
             row = (boxes[:, across] == place).all(axis=1)
             stoutest = sizes[~row].min(axis=1).max(initial=0)
             if np.ptp(boxes[row, 1 - across]) >= long and 3 * np.ptp(place) <= stoutest:

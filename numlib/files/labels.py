@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from numlib.files.tabular import Role, Roles, could_be_thousands, has_column, read_table
+from numlib.files.tabular import Role, Roles, has_column, read_table
 
 ROLES = {
     "file": Role(["filename image imagefile imagename picture path filepath"]),
@@ -24,7 +24,8 @@ def lists_pictures(path: Path, encoding: str = "utf-8-sig") -> bool:
 def _typed(cells: pd.Series, delimiter: str) -> pd.Series:
     """Numbers where the whole column plainly holds them. Codes such as 007 stay text."""
     filled = cells[cells != ""]
-    if delimiter != "," and not could_be_thousands(filled):
+    could_be_thousands = filled.str.fullmatch(r"[^,]*|[1-9]\d{0,2}(,\d{3})+").all()
+    if delimiter != "," and not could_be_thousands:
         filled = filled.str.replace(",", ".")
     if filled.str.fullmatch(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?").all():
         return pd.to_numeric(filled).reindex(cells.index)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from numlib.files import contact, pictures, tabular
 from numlib.files.labels import ROLES, lists_pictures, read_labels
+from numlib.files.sheets import WORKBOOKS
 from numlib.files.tabular import Roles
 
 MAX_PICTURES = 100_000
@@ -109,7 +110,7 @@ def _sheet(folder: Path, encoding: str, roles: Roles) -> tuple[Path | None, list
                 sheets.append(path)
         except ValueError as error:
             faults.append(str(error))
-    texts = [path for path in sheets if path.suffix.lower() not in (".xlsx", ".xlsm")]
+    texts = [path for path in sheets if path.suffix.lower() not in WORKBOOKS]
     if len(texts) == 1 < len(sheets):  # a CSV may lie beside the workbook that it was saved from
         each = [read_labels(path, encoding, roles)[[*roles]].to_numpy().tolist() for path in sheets]
         sheets = texts if each.count(each[0]) == len(each) else sheets

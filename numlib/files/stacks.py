@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from numlib.files.pictures import visible
 from numlib.files.roles import Columns, Roles, plain, some
 from numlib.files.sheets import sheets, text
 from numlib.files.tabular import SUFFIXES, Source, Table, has_column, read_table
@@ -22,8 +23,7 @@ OF_TRIALS = "block|cond|rep|practi|phase|trial|stim|image|corr|congr|larger|excl
 
 
 def _tables(folder: Path) -> list[Path]:
-    shown = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    return [path for path in shown if path.suffix.lower() in SUFFIXES + UNREAD]
+    return [path for path in visible(folder) if path.suffix.lower() in SUFFIXES + UNREAD]
 
 
 def _paths(listed: Iterable[Path], passed: list[str]) -> list[Path]:
@@ -34,8 +34,7 @@ def _paths(listed: Iterable[Path], passed: list[str]) -> list[Path]:
             continue
         for each in _tables(path):
             paths.append(each) if each.suffix.lower() in SUFFIXES else passed.append(each.name)
-        inner = (each for each in sorted(path.iterdir()) if each.is_dir() and each.name[0] != ".")
-        passed += [f"{each.name}/" for each in inner if _tables(each)]
+        passed += [f"{each.name}/" for each in visible(path) if each.is_dir() and _tables(each)]
     if len(paths) > MAX_FILES:
         raise ValueError(f"{len(paths):,} files are over the limit of {MAX_FILES:,}.")
     return list({path.resolve(): path for path in paths}.values())

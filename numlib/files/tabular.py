@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -120,11 +120,6 @@ class Table:
                 f"{owner} the {role} {cell!r}, {problem}" if cell else f"{owner} no {role}."
             )
         return values.astype(int if whole else float)
-
-
-def could_be_thousands(cells: Sequence[str]) -> bool:
-    """Whether every comma in a column might part thousands, as in 1,234."""
-    return all(re.fullmatch(r"[^,]*|[1-9]\d{0,2}(,\d{3})+", cell) for cell in cells)
 
 
 def read_table(

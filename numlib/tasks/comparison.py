@@ -148,8 +148,6 @@ def compare(
         `image1`, `area1` and `hull1` and likewise with 2, and the `choice`, 1 or 2. Of a table,
         only what it says of the arrays is kept, and the subject is "model".
     """
-    if observer is None:
-        raise TypeError("observer must be one of numlib's models or a function, not None.")
     (side, numbers), seed = reach(observer, side), checks.seed(seed)
     if isinstance(trials, pd.DataFrame | str | PathLike):
         if pairs is not None:

@@ -1,7 +1,7 @@
 """Score the Give-N task, in the same way for people and for models."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,17 +63,15 @@ class Scores(Result):
     subjects: pd.DataFrame
     summary: pd.DataFrame
     slopes: pd.DataFrame
-    pooled: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    pooled: pd.DataFrame
     _TRIM = 0
 
     def plot(self) -> "Figure":
         """The share exact by request, and each subject's level."""
 
         def panels(trials: pd.DataFrame) -> Part:
-            each = (
-                trials.groupby(["asked", "subject"], observed=True)["hit"].mean().groupby("asked")
-            )
-            shares = {n: stats.mean_share(own)[:3] for n, own in each}
+            each = trials.groupby(["asked", "subject"], observed=True)["hit"].mean()
+            shares = {n: stats.mean_share(own)[:3] for n, own in each.groupby("asked")}
             return {"points": pd.DataFrame.from_dict(shares, "index", columns=probit.COLUMNS)}
 
         return self._draw("give_n", panels)
@@ -92,7 +90,7 @@ def variability(summary: pd.DataFrame) -> stats.Estimate:
 def summarise(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """`subjects`, `trials`, the share `exact`, and the `mean` and `sd` given, for each group."""
     return (
-        trials.eval("hit = given == asked")
+        trials.assign(hit=trials["given"] == trials["asked"])
         .groupby(by, as_index=False, dropna=False)
         .agg(
             subjects=("subject", "nunique"),
@@ -161,7 +159,8 @@ def score_give_n(
             f"In {kept.name}, {kept.headers['given']!r} holds only 0 and 1, like wrong and right. "
             "Name the column of the numbers given with columns={'given': ...}, even if it is this."
         )
-    table = table.eval("error = given - asked").eval("hit = error == 0")
+    table["error"] = table["given"] - table["asked"]
+    table["hit"] = table["error"] == 0
     fitted = FITTED.format(" on three or more requests" * (rule == "titrated"))
     return gather(Scores, read, table.assign(difficulty=table["asked"]), _score, fitted, rule=rule)
 
@@ -189,15 +188,11 @@ def _score(read: Rows, table: pd.DataFrame, rule: str | None) -> Part:
     by_level = summary.groupby("level", dropna=False)
     slopes = pd.DataFrame([variability(rows) for _, rows in by_level], by_level.size().index)
 
-    exact, n = subjects["exact"], subjects["trials"]  # Wilson's interval, for all subjects at once
-    more = probit.Z**2 / n
-    reach = np.sqrt(more * exact * (1 - exact) + more**2 / 4)
-    for end, sign in (("exact_low", -1), ("exact_high", 1)):
-        subjects[end] = ((exact + more / 2 + sign * reach) / (1 + more)).clip(0, 1)
+    subjects[["exact_low", "exact_high"]] = [stats.share(hits)[1:3] for _, hits in each["hit"]]
     own = subjects.assign(level=subjects["level"].astype(float).clip(upper=TOP))
     known = own["level"].dropna() / TOP
     level = TOP * np.array(stats.mean_share(known if len(known) else [np.nan])[:3])
-    means = [level, stats.mean_share(exact[~brief])[:3]]
+    means = [level, stats.mean_share(subjects["exact"][~brief])[:3]]
     pooled = pd.DataFrame(means, ["level", "exact"], probit.COLUMNS)
     tables = {"subjects": subjects, "summary": summary, "slopes": slopes, "pooled": pooled}
     return tables | {"trials": read.remaining(table), "own": own}

@@ -38,8 +38,6 @@ def estimate(
     Returns:
         One row a trial, ready for `score_estimation`: `subject`, `shown` and `estimate`.
     """
-    if observer is None:
-        raise TypeError("observer must be one of numlib's models or a function, not None.")
     side, numbers = reach(observer, side)
     numerosities = raster.numerosities(numbers if numerosities is None else numerosities)
     check_known(observer, numerosities, "numerosities")

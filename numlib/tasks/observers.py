@@ -19,7 +19,7 @@ Observer: TypeAlias = Model | nn.Module | Callable[[np.ndarray], Any]
 BATCH = 64
 
 
-def reach(observer: Observer | None, side: int | None) -> tuple[int, list[int]]:
+def reach(observer: Observer, side: int | None) -> tuple[int, list[int]]:
     """The side of the images that an observer is shown, and the numbers that it is by default."""
     if isinstance(observer, str):
         raise TypeError(
@@ -28,7 +28,7 @@ def reach(observer: Observer | None, side: int | None) -> tuple[int, list[int]]:
         )
     if isinstance(observer, type):
         raise TypeError(f"{observer.__name__} is a class. The observer must be one made from it.")
-    if observer is not None and not callable(observer):
+    if not callable(observer):
         raise TypeError(
             "observer must be one of numlib's models, or a torch.nn.Module or a function from "
             f"images to one magnitude each, not {type(observer).__name__}."

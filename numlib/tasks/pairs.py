@@ -21,22 +21,20 @@ def _either(name: str, words: str, needed: bool = True) -> dict[str, Role]:
 
 
 COMPARISON = Task(
-    roles=_either("n", "n num number numerosity dots count")
-    | {
+    roles={
+        **_either("n", "n num number numerosity dots count"),
         "choice": Role(
             ["chosen chose", "response resp answer", "key keypress buttonpressed"],
             endings=(".keys",),
             instead="correct",
-        )
-    }
-    | {"correct": Role(["iscorrect", "accuracy acc corr"], False, endings=(".corr",), spare=True)}
-    | {
+        ),
+        "correct": Role(["iscorrect", "accuracy acc corr"], False, endings=(".corr",), spare=True),
         "rt": Role(
             ["responsetime reactiontime rtms rts latency"], False, endings=(".rt",), spare=True
-        )
-    }
-    | _either("area", "area totalarea surface tsa", needed=False)
-    | _either("hull", "hull convexhull fieldarea", needed=False),
+        ),
+        **_either("area", "area totalarea surface tsa", needed=False),
+        **_either("hull", "hull convexhull fieldarea", needed=False),
+    },
     called="compar|discrim|panamath|^ans$",
     if_wide="It needs one trial a row.",
 )

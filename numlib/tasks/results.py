@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -75,13 +75,11 @@ class Result:
         methods: what was fitted and what was left out, for a methods section.
     """
 
-    left_out: pd.DataFrame = field(
-        default_factory=lambda: pd.DataFrame(columns=["subject", "reason"])
-    )
-    methods: str = ""
-    _by: list[str] = field(default_factory=list)
-    _parts: dict[tuple, Part] = field(default_factory=dict)
-    _options: dict[str, Any] = field(default_factory=dict)
+    left_out: pd.DataFrame
+    methods: str
+    _by: list[str]
+    _parts: dict[tuple, Part]
+    _options: dict[str, Any]
     _TRIM: ClassVar[float] = 0.2
 
     def _measures(self, half: pd.DataFrame) -> pd.DataFrame:
@@ -108,10 +106,8 @@ class Result:
                 r, n = _correlation(x[row], y[row], self._TRIM)
                 r = np.nan_to_num(r) * n / np.sqrt(len(x) * len(y))
                 value, shared = first - second, x.index.isin(y.index).sum()
-                down, up = (
-                    _reach(first - low, over - second, r),
-                    _reach(high - first, second - under, r),
-                )
+                down = _reach(first - low, over - second, r)
+                up = _reach(high - first, second - under, r)
                 rows.append((*names, row, value, value - down, value + up, shared))
         index = ["first", "second", "measure"]
         return pd.DataFrame(rows, columns=[*index, *COLUMNS, "shared"]).set_index(index)
@@ -147,7 +143,7 @@ class Result:
             return scores.draw(task, groups, _label((*self._by,)))
 
     def __repr__(self) -> str:
-        shown = [self._each(lambda part: part["pooled"]), self.differences] if self._parts else []
+        shown = [self._each(lambda part: part["pooled"]), self.differences]
         tables = [each.dropna(subset="value") for each in shown]
         texts = [each.to_string(float_format="{:.3f}".format) for each in tables if len(each)]
         return "\n\n".join([*texts, textwrap.fill(self.methods, 90)])

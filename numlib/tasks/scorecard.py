@@ -173,8 +173,6 @@ def scorecard(
         side: of the images; by default a model's own, or 128. Smaller ones cannot hold the numbers
             that people saw, so five rows are then not judged, and joined dots are not shown.
     """
-    if observer is None:
-        raise TypeError("observer must be one of numlib's models or a function, not None.")
     if not isinstance(name, str) or not isinstance(naming, bool | None):
         raise TypeError(f"name must be text and naming True or False, not {name!r} and {naming!r}.")
     side, _ = reach(observer, side)

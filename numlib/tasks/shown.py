@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from numlib.counters import blobs, drawings, forms, scaling
-from numlib.counters.folders import WORKING_SIDE
+from numlib.counters import blobs, drawings, forms
 from numlib.files.tabular import Columns, Role, Source, Table, read_table, some
 from numlib.stimuli import raster
 from numlib.tasks.pairs import COMPARISON, _either
@@ -71,15 +70,11 @@ def read_pictures(
     reader = drawings.in_folder(folders[lacking.index([])], counts)
     images, sizes, faults, wrong = [], {}, defaultdict(list), []
     for file, count in tqdm(counts.items(), "pictures", leave=False, disable=None):
-        size, seen = reader.fetch(file).size, reader.see(file, count=count, most=WORKING_SIDE)
-        sizes[max(size)] = f"{file} is {size[0]} × {size[1]}"
+        seen = reader.see(file, count=count, coarse=True)
+        sizes[max(seen.shape)] = f"{file} is {seen.shape[1]} × {seen.shape[0]}"
         if len(sizes) > 1:
             raise ValueError(f"The pictures must be of one size, but {some(sizes.values())}.")
-        factor = -(-max(size) // WORKING_SIDE)
-        whole = seen.is_whole(side)
-        images.append(
-            seen.levels if whole else scaling.shrink(seen.cover, size[::-1], side, factor)
-        )
+        images.append(seen.shrunk(side))
         if not lossy:
             count = len(seen.count()) if count is None else count
             if (left := len(blobs.centres_of(forms.evened(images[-1])))) != count:

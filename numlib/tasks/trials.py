@@ -87,10 +87,15 @@ class Rows:
         counts = self.reasons[self.reasons != ""].value_counts()
         return some((f"{n:,} with {why}" for why, n in counts.items()), most)
 
+    def _lost(self) -> list[str]:
+        """The subjects who have no trial left."""
+        names = self.table.cells["subject"]
+        gone = names[~names.isin(names[self.reasons == ""])].unique()
+        return [name for name in dict.fromkeys(map(text, gone)) if name]
+
     def account(self) -> str:
         """What was left out, in full."""
-        out, names = self.reasons != "", self.table.cells["subject"]
-        lost = {text(name) for name in names[out & ~names.isin(names[~out])].unique()} - {""}
+        out, lost = self.reasons != "", self._lost()
         rows = f"Of {len(out):,} rows, {out.sum():,} were left out: {self._tally(100)}."
         rows += f" No trial was left for {len(lost):,} subject(s)." * bool(lost)
         files = f" {len(self.passed):,} file(s) gave no trials." * bool(self.passed)
@@ -104,8 +109,7 @@ class Rows:
         if out.any():
             tally = f"{self._tally()}. See `left_out`" if returned else self._tally(100)
             notes.append(f"Left out {out.sum():,} of {len(out):,} rows: {tally}.")
-            gone = names[out & ~names.isin(names[~out])].astype(object).map(text)
-            if lost := list(gone[gone != ""].unique()):
+            if lost := self._lost():
                 notes.append(f"No trial is left for {len(lost):,} subject(s): {some(lost)}.")
         if notes:
             warnings.warn("\n".join([f"In {self.table.name}:", *notes]), stacklevel=4)
@@ -132,10 +136,8 @@ def read_trials(
     """The rows of a table, with one name for each subject, less those that are no trials."""
     if decimal not in (None, *numbers.MARKS):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
-    columns, every = (
-        {} if columns is None else columns,
-        {"subject": SUBJECT, **kind.roles, **CONTEXT},
-    )
+    columns = {} if columns is None else columns
+    every = {"subject": SUBJECT, **kind.roles, **CONTEXT}
     table, passed = read_tables(source, every, columns, encoding, kind.if_wide)
     *shown, answer = [role for role in kind.roles if kind.roles[role].needed]
     cells, raw = table.cells, table.cells[answer].copy()
@@ -150,9 +152,9 @@ def read_trials(
     typed, codes = table.typed, _codes(missing)
     scored = [role for role in kind.roles if role in typed and not kind.roles[role].spare]
     blank = pd.DataFrame({role: _blank(table, role, codes) for role in scored})
-    unused = [role for role in blank if blank[role].all() and not kind.roles[role].needed]
-    for role in unused:
-        del table.cells[role]
+    for role in scored:
+        if blank[role].all() and not kind.roles[role].needed:
+            del table.cells[role]
     roles = [role for role in scored if role in table.cells]
 
     filled = ~blank[[*shown, answer]].any(axis=1) & (rows.reasons == "")
@@ -195,9 +197,8 @@ def read_trials(
 
 
 def _codes(missing: Codes | None) -> set[str]:
-    single = isinstance(missing, str) or not isinstance(missing, Iterable)
-    listed: Any = [] if missing is None else [missing] if single else missing
-    if isinstance(listed, dict) or not all(map(np.isscalar, listed := list(listed))):
+    listed = marks.listed(missing)
+    if isinstance(missing, dict) or not all(map(np.isscalar, listed)):
         raise TypeError(f"missing must be a list of codes such as [999, '?'], not {missing!r}.")
     return {text(code).lower() for code in listed}
 
