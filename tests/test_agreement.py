@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import numlib
+from numlib.tasks.agreement import _basis, _rest, correlations
 
 PAIRS = np.array([(10, 11), (14, 16), (16, 20), (12, 18), (8, 16)])
 
@@ -23,6 +24,20 @@ def lab(seed, model=0.0, people=0.0, distinct=False, trials=200):
 
     group = pd.concat([answers(f"p{i}", people) for i in range(12)], ignore_index=True)
     return answers("model", model), group.sample(frac=1, random_state=seed)
+
+
+def correlated(model, people):
+    """`agreement`, less the reading of the tables, which takes most of its time."""
+    basis = _basis(np.log2(model["n1"] / model["n2"]).to_numpy().round(9))
+    choices = np.r_[model["choice"], people["choice"].sort_index()].reshape(-1, len(model))
+    rests = np.array([_rest(2.0 - each, basis) for each in choices])
+    return correlations(rests[0], rests[1:], np.linalg.matrix_rank(basis))
+
+
+@pytest.mark.parametrize("distinct", [False, True])
+def test_reading_the_tables_changes_no_value_and_no_interval(distinct):
+    tables = lab(0, 1, 1, distinct)
+    pd.testing.assert_frame_equal(numlib.agreement(*tables), correlated(*tables))
 
 
 def test_the_values_are_plain_correlations_within_ratio_and_side():
@@ -47,7 +62,7 @@ def test_the_values_are_plain_correlations_within_ratio_and_side():
     ],
 )
 def test_intervals_hold_zero_only_where_it_is_true(options, zero):
-    labs = pd.concat(numlib.agreement(*lab(seed, **options)) for seed in range(30))
+    labs = pd.concat(correlated(*lab(seed, **options)) for seed in range(30))
     held = (labs["low"] * labs["high"] < 0).groupby(level=0).sum()
     assert held[zero].min() >= 25 and (held.drop(zero) <= 2).all()
     assert labs["value"].groupby(level=0).mean()[zero].abs().max() < 0.02

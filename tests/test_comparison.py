@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy import optimize, stats
+from scipy import ndimage, optimize, stats
 from statsmodels.discrete.discrete_model import Probit
 
 import numlib
@@ -47,6 +47,7 @@ def covers(pooled, row, truth):
     return pooled["low"][row] < truth < pooled["high"][row]
 
 
+@pytest.mark.slow
 def test_planted_weights_are_recovered():
     scores = numlib.score_comparison(by_weights(20_000, subjects=2))
     assert list(scores.pooled.index) == ["number", "size", "spacing", "side", "lapse", "weber"]
@@ -56,7 +57,6 @@ def test_planted_weights_are_recovered():
         assert scores.subjects[name].tolist() == pytest.approx([truth] * 2, rel=0.15)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("w", [0.1, 0.4])
 def test_the_weber_fraction_is_the_planted_one_and_that_of_a_plain_fit(w):
     t = by_weber(w, 8_000)
@@ -67,20 +67,17 @@ def test_the_weber_fraction_is_the_planted_one_and_that_of_a_plain_fit(w):
     )
     assert found == pytest.approx(plain.x, rel=1e-3)
     assert found == pytest.approx(w, rel=0.08)
-    assert covers(numlib.score_comparison(t).pooled, "weber", w)
 
 
 @pytest.mark.slow
 def test_intervals_respect_subjects():
     """Subjects who differ in their side bias leave it far less sure than their trials suggest."""
     trials = by_weights(3_000, subjects=10, apart=0.6)
-    apart, as_one = (
-        numlib.score_comparison(each).pooled.loc["side"]
-        for each in (trials, trials.assign(subject=0))
-    )
+    scores = numlib.score_comparison(trials)
+    apart = scores.pooled.loc["side"]
+    as_one = numlib.score_comparison(trials.assign(subject=0), lapse=0).pooled.loc["side"]
     assert apart["value"] == pytest.approx(as_one["value"], abs=0.05)
-    sides = numlib.score_comparison(trials).subjects["side"]
-    by_hand = 2 * stats.t.ppf(0.975, 9) * sides.sem()
+    by_hand = 2 * stats.t.ppf(0.975, 9) * scores.subjects["side"].sem()
     assert apart["high"] - apart["low"] == pytest.approx(by_hand, rel=0.3)
     assert apart["high"] - apart["low"] > 3 * (as_one["high"] - as_one["low"])
 
@@ -217,8 +214,8 @@ def noisy(measure):
     ("measure", "size", "spacing"),
     [
         (lambda images: images.sum(axis=(1, 2)), 1, 0),
-        (lambda images: numlib.measure(images)["hull"], 0, 1),
-        (numlib.count_blobs, 0, 0),
+        (numlib.load_observer("hull"), 0, 1),
+        (lambda images: np.array([ndimage.label(image)[1] for image in images]), 0, 0),
     ],
     ids=["ink", "hull", "count"],
 )

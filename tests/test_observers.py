@@ -15,13 +15,21 @@ from numlib.tasks import catalogue
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("run", ["bounded", "belief", "noise-alone-2"])
+@pytest.mark.parametrize("run", ["bounded", "belief"])
 def test_a_shipped_scorecard_is_recomputed(run):
     shipped = tables.scorecards().query("run == @run")
     made = networks.card(run)
     assert made["row"].tolist() == shipped["row"].tolist()
     # Another processor's rounding can turn a few random answers.
     assert made["value"].tolist() == pytest.approx(shipped["value"].tolist(), 0.05, 0.02, True)
+
+
+@pytest.mark.slow
+def test_a_rival_names_small_numbers_as_its_shipped_scorecard_says():
+    shipped = tables.scorecards().set_index(["run", "row"]).loc["noise-alone-2", "small numbers"]
+    data = numlib.make_dataset("scattered", 240, range(1, 5), networks.SEED, "test", side=128)
+    said = networks.observer("noise-alone-2")[0](data.images)
+    assert shipped["low"] < np.mean(said == data.counts) < shipped["high"]
 
 
 def test_every_run_has_a_scorecard_that_names_its_weights():

@@ -88,10 +88,10 @@ def test_a_row_for_each_dot_and_a_code_for_an_area_change_nothing():
     for code in (99_999, 99, 8_888):
         with pytest.raises(ValueError, match=f"area1 {code} is far beyond"):
             numlib.score_comparison(coded.replace(99_999, code))
-    frames = t.loc[t.index.repeat(3)]
+    frames, clean = t.loc[t.index.repeat(3)], numlib.score_comparison(t, lapse=0).pooled
     for table in (dots, dots.reset_index(names="trial"), frames, coded):
-        scores = numlib.score_comparison(table, missing=[99_999])
-        pd.testing.assert_frame_equal(scores.pooled, numlib.score_comparison(t).pooled)
+        scores = numlib.score_comparison(table, missing=[99_999], lapse=0)
+        pd.testing.assert_frame_equal(scores.pooled, clean)
 
 
 def estimators(subjects=4, trials=150, seed=0):

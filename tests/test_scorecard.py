@@ -90,40 +90,32 @@ def test_a_magnitude_is_judged_as_its_number_is_wherever_no_name_is_needed():
     assert failed(table) == {"weber", "redrawn"}  # dark dots are one light patch
 
 
-def test_an_observer_that_refuses_dark_dots_fails_that_row_and_keeps_the_rest():
-    def choosy(images):
-        if images.mean() > 8:
-            raise RuntimeError("too bright")
-        return patches(images)
-
-    card = numlib.scorecard(choosy)
-    assert "too bright" in card.notes["redrawn"] and "redrawn" in failed(card.table)
-    assert card.table["value"]["small numbers"] == 1
-
-
 def test_a_blind_guesser_with_peoples_spread_is_like_nobody():
     rng = np.random.default_rng(1)
     table = numlib.scorecard(lambda images: 25 * rng.lognormal(0, 0.2, len(images))).table
     assert failed(table) == set(table.index)
 
 
-def test_noise_that_is_seeded_anew_for_each_batch_is_still_noise():
-    def reseeded(images):
-        return patches(images) * np.random.default_rng(0).lognormal(0, 0.17, len(images))
+@pytest.fixture(scope="module")
+def awkward():
+    """Exact up to four, and then noisy. It seeds each batch anew, and refuses dark dots."""
 
-    assert numlib.scorecard(reseeded).table["value"]["weber"] == pytest.approx(0.17, abs=0.04)
+    def observer(images):
+        if images.mean() > 8:
+            raise RuntimeError("too bright")
+        counts, noise = patches(images), np.random.default_rng(0).lognormal(0, 0.17, len(images))
+        return np.where(counts > 4, counts * noise, counts)
+
+    return numlib.scorecard(observer)
 
 
-def test_a_plain_network_of_32_px_is_not_judged_on_numbers_that_it_cannot_see():
-    ink = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
-    table = numlib.scorecard(ink, side=32).table
-    assert table["value"]["size"] == pytest.approx(1, abs=0.1)
-    assert table["like_people"].dropna().to_dict() == {"redrawn": False}
+def test_an_observer_that_refuses_dark_dots_fails_that_row_and_keeps_the_rest(awkward):
+    assert "too bright" in awkward.notes["redrawn"] and "redrawn" in failed(awkward.table)
+    assert awkward.table["value"]["small numbers"] == 1
 
 
-def test_a_generator_is_read_by_bayes_rule():
-    card = numlib.scorecard(numlib.load_model("memory-none"))
-    assert card.table["like_people"].dropna().index.tolist() == ["small numbers", "redrawn"]
+def test_noise_that_is_seeded_anew_for_each_batch_is_still_noise(awkward):
+    assert awkward.table["value"]["weber"] == pytest.approx(0.17, abs=0.04)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +131,30 @@ def test_a_generator_is_read_by_bayes_rule():
 def test_what_is_no_observer_is_refused(given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         numlib.scorecard(**given)
+
+
+def test_a_plain_network_of_32_px_is_not_judged_on_numbers_that_it_cannot_see():
+    ink = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+    table = numlib.scorecard(ink, side=32).table
+    assert table["value"]["size"] == pytest.approx(1, abs=0.1)
+    assert table["like_people"].dropna().to_dict() == {"redrawn": False}
+
+
+def test_a_generator_is_read_by_bayes_rule():
+    class Inky(numlib.Model):
+        """Expects a little more ink of a larger number, and so is a meter of inked pixels."""
+
+        def __init__(self):
+            super().__init__(range(1, 6))
+            self.starts = torch.nn.Parameter(0.006 + torch.arange(5.0)[:, None] / 100_000)
+
+        def forward(self, images, starts):
+            chances = torch.cat([1 - 15 * starts, starts.expand(-1, 15)], dim=1)
+            return chances.log()[:, None].expand(-1, 1_024, -1)
+
+    table = numlib.scorecard(Inky()).table
+    assert table["like_people"].dropna().index.tolist() == ["small numbers", "redrawn"]
+    assert table["value"]["size"] == pytest.approx(1, abs=0.25)
 
 
 def test_peoples_ranges_are_the_percentiles_of_their_scores():

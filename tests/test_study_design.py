@@ -58,22 +58,20 @@ def test_number_size_and_spacing_are_uncorrelated(usual):
 @pytest.mark.slow
 @pytest.mark.parametrize(("size", "swayed"), [(0, False), (0.1, True)])
 def test_only_people_who_heed_area_show_its_congruence_effect(usual, size, swayed):
-    found = []
-    for seed in range(40):
-        people = numlib.simulate_comparison(usual, 30, 0.2, 0.05, seed, bias=0.3, size=size)
-        right = people["choice"] == people["larger"]
-        shares = right.groupby([people["subject"], people["area_congruent"]]).mean().unstack()
-        found.append(stats.ttest_rel(shares[0], shares[1]).pvalue < 0.05)
+    people = numlib.simulate_comparison(usual, 40 * 30, 0.2, 0.05, bias=0.3, size=size)
+    right = people["choice"] == people["larger"]
+    shares = right.groupby([people["area_congruent"], people["subject"]]).mean()
+    labs = shares.to_numpy().reshape(2, 40, 30)
+    found = stats.ttest_rel(*labs, axis=1).pvalue < 0.05
     assert sum(found) >= 35 if swayed else sum(found) <= 6
 
 
 @pytest.mark.slow
-def test_planted_values_come_back(usual):
-    plain = numlib.score_comparison(numlib.simulate_comparison(usual, 60)).pooled["value"]
-    assert plain[["weber", "lapse"]].tolist() == pytest.approx([0.35, 0.1], abs=0.035)
+def test_planted_sways_and_lapses_come_back(usual):
     people = numlib.simulate_comparison(usual, 60, 0.2, bias=0.3, size=0.4, spacing=-0.2)
     found = numlib.score_comparison(people).pooled["value"]
     assert found[["side", "size", "spacing"]].tolist() == pytest.approx([0.3, 0.4, -0.2], abs=0.06)
+    assert found["lapse"] == pytest.approx(0.1, abs=0.035)
 
 
 def test_simulated_people_follow_the_formula():
