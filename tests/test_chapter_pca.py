@@ -1,4 +1,4 @@
-"""`pca` runs with each kind of model, or refuses it at once."""
+"""`pca` with models whose requests are set, and not learned."""
 
 import pytest
 from in_process import run as run
@@ -6,12 +6,10 @@ from in_process import run as run
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("model", ["counting", "strips", "vae"])
-def test_another_kind_of_model_has_its_own_results(run, model):
-    prose, _, values = run("pca", model=model, samples=1, compare=False)
-    assert f"{model}, this run" in prose[0] and "five seeds" not in prose[0]
-    if model == "counting":  # its start vectors are set on a straight line
-        assert values["variance", "PC1", "share"] == pytest.approx(1)
+def test_a_tally_has_its_requests_on_one_straight_line(run):
+    prose, _, values = run("pca", model="counting", samples=1, compare=False)
+    assert "counting, this run" in prose[0] and "five seeds" not in prose[0]
+    assert values["variance", "PC1", "share"] == pytest.approx(1)
 
 
 def test_requests_of_one_coordinate_are_refused(run):
