@@ -2,8 +2,6 @@
 
 import copy
 import shutil
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils import parametrize, prune
+from warm_kernels import start_script
 
 import numlib
 from numbook import probes
@@ -218,7 +217,9 @@ def run_edited(folder, changes, script):
         source = file.read_text("utf-8")
         assert old in source
         file.write_text(source.replace(old, new), "utf-8")
-    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+    process = start_script(script, folder)
+    process.join()
+    assert process.exitcode == 0
 
 
 @pytest.mark.slow

@@ -81,7 +81,7 @@ def test_the_worked_study_runs_as_written(capsys):
         return capsys.readouterr().out
 
     follow("power", "--trials 20 --subjects 1")
-    follow("study", "--pixels 128")  # tests/pages takes it offline, and runs it
+    follow("study", "--trials 80 --pixels 128")  # tests/pages takes it offline, and runs it
     for folder in ("data", "class", "psychopy"):
         Path(folder).mkdir()
     for seed, (group, weber) in enumerate({"adult": 0.15, "child": 0.45}.items()):
@@ -98,7 +98,8 @@ def test_the_worked_study_runs_as_written(capsys):
     assert differences["low"]["weber"] < 0.15 - 0.45 < differences["high"]["weber"] < 0
     webers = [re.search("weber.*", follow(f"score comparison {f}"))[0] for f in ("class", "psych")]
     assert len(set(map(tuple, map(str.split, webers)))) == 1
-    assert len(run("study.md", {"(10, 30)": "(2,)"})["choices"]) == 160
+    smaller = {'"pilot", 160': '"pilot", 20', "(80, 160)": "(20,)", "(10, 30)": "(2,)"}
+    assert len(run("study.md", smaller)["choices"]) == 80
 
 
 def test_give_n_is_scored_as_written():
@@ -151,7 +152,7 @@ def test_sweeps_run_as_written(monkeypatch, warm_kernels):
 @pytest.mark.slow
 def test_the_worked_lesion_runs_as_written():
     with pytest.warns(UserWarning, match="layers.4 has a hook") as said:
-        names = run("changing-the-model.md", {"samples=32": "samples=1"})
+        names = run("changing-the-model.md", {"1_200": "120", "samples=32": "samples=1"})
     assert len(said) == 1  # the lesions by weight stay with the kernels
     shorter = numlib.load_model("seven-layers.safetensors")
     assert (numlib.generate(shorter, 3, 4) == names["images"]).all(axis=(1, 2)).sum() >= 3

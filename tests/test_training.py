@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import time
 from dataclasses import replace
 from functools import partial
@@ -8,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
+from warm_kernels import start_script
 
 import numlib
 from numlib.files import storage
@@ -102,10 +101,11 @@ data = numlib.make_dataset(size=6)
 numlib.train(numlib.PixelTransformer("S", layers=1), data, 24, recipe="paper", validation=data[:1],
              checkpoint={str(path)!r}, watch=stall)
 """
-    with subprocess.Popen([sys.executable, "-c", script]) as child:
-        while not stalled.exists() and child.poll() is None:
-            time.sleep(0.05)
-        child.kill()
+    child = start_script(script, tmp_path)
+    while not stalled.exists() and child.is_alive():
+        time.sleep(0.05)
+    child.kill()
+    child.join()
     assert stalled.exists()
 
     data, resumed, unbroken, seen = numlib.make_dataset(size=6), small(), small(), []

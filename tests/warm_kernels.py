@@ -1,4 +1,4 @@
-"""Kernels forked from a process that has imported the big libraries, which takes seconds.
+"""Kernels and scripts, forked from a process that has done the slow imports of big libraries.
 
 numlib and numbook are not among them, so each notebook still starts from nothing of ours.
 """
@@ -6,6 +6,7 @@ numlib and numbook are not among them, so each notebook still starts from nothin
 import gc
 import multiprocessing
 import os
+import sys
 import time
 
 LIBRARIES = [
@@ -14,6 +15,26 @@ LIBRARIES = [
     *("numba.np.arraymath", "numba.np.linalg", "numba.typed.typeddict"),  # for any first call
     *("torch", "torch._dynamo"),  # an optimiser imports the second
 ]
+
+
+def _start(target, *arguments):
+    context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+    context.set_forkserver_preload(LIBRARIES)
+    process = context.Process(target=target, args=arguments, daemon=True)
+    process.start()
+    return process
+
+
+def _run(script, folder):
+    os.chdir(folder)
+    sys.path.insert(0, str(folder))
+    gc.freeze()
+    exec(script, {})
+
+
+def start_script(script, folder):
+    """As `python -c script` in that folder. Returns the process."""
+    return _start(_run, script, folder)
 
 
 def _serve(arguments, folder, environment):
@@ -35,11 +56,7 @@ class Kernel:
     stdin = stdout = stderr = None
 
     def __init__(self, command, cwd=None, env=(), **_):
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(LIBRARIES)
-        given = (command[command.index("-f") :], cwd or os.curdir, dict(env))
-        process = context.Process(target=_serve, args=given, daemon=True)
-        process.start()
+        process = _start(_serve, command[command.index("-f") :], cwd or os.curdir, dict(env))
         self.pid, self.wait, self.poll = process.pid, process.join, lambda: process.exitcode
         self.kill, self.terminate = process.kill, process.terminate
         self.send_signal = lambda number: process.is_alive() and os.kill(self.pid, number)

@@ -57,7 +57,7 @@ def test_a_released_run_resumes_to_where_it_would_have_ended(data, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Finished runs were out of date")
 @pytest.mark.slow
-def test_a_released_sweep_folder_is_taken_up(tmp_path):
+def test_a_released_sweep_folder_is_taken_up(tmp_path, warm_kernels):
     runs = shutil.copytree(FIRST / "runs", tmp_path / "runs")
     table = numlib.sweep(FIRST / "squares.ipynb", {"k": [2, 3]}, runs)
     assert table[["k", "value", "status"]].to_numpy().tolist() == [
@@ -110,7 +110,7 @@ def test_a_run_on_a_slice_resumes_though_0_2_recorded_no_origin_for_it(data, tmp
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.slow
-def test_a_sweep_folder_of_0_2_is_taken_up_and_none_of_it_is_lost(tmp_path):
+def test_a_sweep_folder_of_0_2_is_taken_up_and_none_of_it_is_lost(tmp_path, warm_kernels):
     runs = shutil.copytree(SECOND / "runs", tmp_path / "runs")
     (released,) = (SECOND / "runs").iterdir()
     table = numlib.sweep(SECOND / "cubes.ipynb", {"k": [2]}, runs)
