@@ -13,7 +13,7 @@ from in_process import run as run
 import numlib
 from numbook.plan import RUNS
 from numlib.lab import report
-from numlib.models import painters, training
+from numlib.models import painters, strip_sampler, training
 from numlib.models.optimiser import Optimiser
 
 pytestmark = pytest.mark.slow
@@ -79,8 +79,12 @@ def stand_in(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_a_chapter_runs_or_refuses_at_once_with_each_kind_of_model(name, stand_in, run):
+def test_a_chapter_runs_or_refuses_at_once_with_each_kind_of_model(
+    name, stand_in, run, monkeypatch
+):
     """A chapter's `[kinds]` table can make its run smaller still, and bound its results."""
+    # It would take seconds to leave each page as black as it begins.
+    monkeypatch.setattr(strip_sampler.StripEngine, "sample", lambda *_: None)
     least, bounds = trial(name, "kinds")
     given = trial(name, "blank")[0] | {"samples": 1, "compare": False} | least
     try:
@@ -144,6 +148,7 @@ def test_an_interrupted_run_claims_nothing_and_resumes(training_cells, monkeypat
 
 
 def test_a_misspelt_recipe_is_named_and_a_person_sees_progress(training_cells, capsys):
+    training_cells("begin")
     for cell in ("begin", "learn"):
         with pytest.raises(ValueError, match=r"recipe.*papr"):
             training_cells(cell, recipe="papr")
