@@ -11,15 +11,15 @@ SIDE, TRIES = 64, 100
 
 
 def _place(
-    wanted: np.ndarray, reach: np.ndarray, top: np.ndarray, height: np.ndarray, seed: int
+    wanted: np.ndarray, reach: np.ndarray, top: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Centres (N, most, 2) that keep items apart in a band of rows, and how many found room."""
+    """Centres (N, most, 2) that keep items apart below the row `top`, and how many found room."""
     rng, counts = np.random.default_rng([seed, 1]), np.zeros_like(wanted)
     centres = np.full((len(wanted), wanted.max()), np.inf, complex)
     for _ in range(TRIES):
         rows = np.flatnonzero(counts < wanted)
         edge = reach[rows]
-        new = rng.uniform(top[rows] + edge, (top + height)[rows] - edge)
+        new = rng.uniform(top[rows] + edge, SIDE - edge)
         new = new + 1j * rng.uniform(edge, SIDE - edge)
         clear = abs(centres[rows] - new[:, None]).min(axis=1) >= 2 * edge + 2**0.5
         centres[rows[clear], counts[rows[clear]]] = new[clear]
@@ -28,15 +28,12 @@ def _place(
 
 
 def crowds(size: int, numerosities: Sequence[int], seed: int) -> Dataset:
-    """Scattered dots, which in three images of four are squeezed into a band of rows."""
+    """Scattered dots, which in half of the images are squeezed into a band at the bottom."""
     rng, wanted = np.random.default_rng(seed), np.resize(numerosities, size)
     radii = rng.uniform(*SCATTERED[SIDE], size)
-    band = rng.uniform(np.maximum(10, 1.5 * wanted), 40)
-    height = np.where(rng.random(size) < 0.75, band, SIDE)
-    # The more dots, the likelier the band is at the top, or large requests learn to begin late.
-    lower = rng.random(size) > wanted / wanted.max()
-    top = lower * rng.uniform(0, 1.5, size).clip(0, 1) * (SIDE - height)
-    centres, counts = _place(wanted, REACH * radii, top, height, seed)
+    # Bands at the top, or anywhere, did worse: it must learn to hurry when few rows are left.
+    top = rng.uniform(0, SIDE - np.maximum(14, 1.6 * wanted)) * (rng.random(size) < 0.5)
+    centres, counts = _place(wanted, REACH * radii, top, seed)
     images = np.zeros((size, SIDE, SIDE), np.uint8)
     for n in np.unique(counts):
         rows = counts == n
@@ -89,7 +86,7 @@ def shapes(
     """Images of up to `most` shapes, each turned at random, of one radius in each image."""
     rng, wanted = np.random.default_rng(seed), np.resize(np.arange(1, most + 1), size)
     radius = rng.uniform(*radii, size)
-    centres, counts = _place(wanted, REACH * radius, np.zeros(size), np.full(size, SIDE), seed)
+    centres, counts = _place(wanted, REACH * radius, np.zeros(size), seed)
     images = np.zeros((size, SIDE, SIDE), np.uint8)
     kinds = rng.integers(len(names), size=(size, most))
     for item, kind in np.ndindex(most, len(names)):
