@@ -46,9 +46,8 @@ def test_each_table_has_the_samples_that_the_plan_asks_for():
     for name, run in plan.RUNS.items():
         if run.samples:
             table = tables._read("samples", name)
-            sizes = zip(table["experiment"], table["ink"].str.count(" ") + 1, strict=True)
+            sizes = zip(table["experiment"], table["objects"].str.count(" ") + 1, strict=True)
             assert list(dict.fromkeys(sizes)) == list(run.samples.items()), name
-            assert ("likeness" in table) == run.likeness
 
 
 def test_a_misspelt_key_in_the_plan_is_refused(tmp_path, monkeypatch):
@@ -80,7 +79,7 @@ def test_a_model_was_trained_once_as_planned_and_its_tables_name_it(run):
     assert checkpoints.describe(model) == checkpoints.describe(run.untrained())
     assert (model.side, model.numerosities, model.seed) == (run.side, run.numerosities, run.seed)
     assert record["data"]["numerosities"] == list(run.numerosities)
-    assert record["data"]["kind"] == run.kind
+    assert record["data"]["kind"] == ("crowded" if run.crowds else run.kind)
     assert numlib.Recipe(**record["recipe"]) == run.recipe
     logged = tables.log(run.name).set_index("images")["validation_loss"]
     assert record["budget"] == run.budget

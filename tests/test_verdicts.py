@@ -27,9 +27,10 @@ OUTCOMES = {
         non-uniform-by-number photographs-by-number
         bounded-like-people bounded-subitizes bounded-needs-both capacity-grows
         untrained-neurons diet-opens-a-gap needs-memory
-        beats-diffusion rounder-dots enough-images""",
+        beats-diffusion enough-images""",
     "partly": """small-numbers half-a-step distortion number-line one-component
-        weber made-exact exact-to-ten exact-to-twenty exact-to-thirty belief-by-number
+        weber made-exact exact-to-ten exact-to-twenty exact-to-thirty exact-to-forty euler-number
+        belief-by-number
         untrained-by-number neurons-again interpolation six beats-other-models
         photographs-as-sharp photographs-help
         trained-neurons neurons-last neurons-not-contour trained-not-contour""",
@@ -37,7 +38,7 @@ OUTCOMES = {
         like-a-child compressed long-weber strips-as-sharp belief-as-sharp trained-matter
         bounded-connected
         neurons-matter diet-makes-exact diet-like-a-child learning-rate
-        attention-counts non-uniform-is-harder sizes""",
+        counts-anything adding-is-enough attention-counts non-uniform-is-harder sizes""",
 }
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from numbook import DATA, lessons
 from numlib.models.base import Model
-from numlib.models.painters import GAN, VAE, Diffusion, Painter
+from numlib.models.painters import GAN, VAE, Diffusion
 from numlib.models.recipes import RECIPES, Recipe
 from numlib.models.strips import StripTransformer
 from numlib.models.tally import TallyTransformer
@@ -46,17 +46,11 @@ class Run:
     ship: bool = True  # otherwise only its log and its tables ship
     # How many to draw for each request of each experiment. Their order decides their seeds.
     samples: dict[str, int] = field(default_factory=lambda: {"trained": 256})
-    likeness: bool = False  # whether those are also scored for how like dots they look
     tables: tuple[str, ...] = ()  # any of "losses" and "interventions"
 
     @property
     def side(self) -> int:
         return self.options.get("side", 32)
-
-    @property
-    def painter(self) -> bool:
-        """Whether it draws a whole image at once."""
-        return issubclass(MODELS[self.model], Painter)
 
     def data(self, split: str) -> Dataset:
         """Every seed has a training set of its own, and all are scored on the same images."""
@@ -110,8 +104,7 @@ def _read() -> tuple[dict[str, Run], dict[str, dict[Any, list[Run]]]]:
 
 
 RUNS, _COMPARISONS = _read()
-ARCHITECTURES, CHANGES = _COMPARISONS["architectures"], _COMPARISONS["changes"]
-LADDER, RATES = _COMPARISONS["ladder"], _COMPARISONS["rates"]
+ARCHITECTURES, LADDER = _COMPARISONS["architectures"], _COMPARISONS["ladder"]
 PAPER, AUTHORS = RUNS["uniform-paper"], RUNS["uniform-authors"]
 FAILED = [RUNS["authors-seed-0"], RUNS["authors-seed-1"]]
 SLOW = [PAPER, *FAILED, AUTHORS]

@@ -8,7 +8,7 @@ from numlib.stats import Estimate
 
 FOLDER = Path(__file__).parent
 # A row of a samples table is one condition. These cells hold a number for each of its samples.
-PER_SAMPLE = ["generated", "objects", "ink", "squares", "likeness"]
+PER_SAMPLE = ["generated", "objects", "ink", "squares"]
 
 
 def path(folder: str, name: str) -> Path:

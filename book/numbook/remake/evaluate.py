@@ -16,7 +16,6 @@ from numbook.interventions import intervene
 from numbook.plan import Run
 from numbook.remake import write_csv
 from numlib import stats
-from numlib.counters.blobs import likeness
 from numlib.files.outputs import Outputs, write_atomically
 from numlib.files.storage import digest
 from numlib.models.base import Model
@@ -97,10 +96,10 @@ def tabulate_samples(run: Run, folder: Path, to: Outputs) -> None:
         drawn = _drawn(model, [*zip(starts.values(), seeds, strict=True)], count, folder)
         for asked, seed, images in zip(starts, seeds, drawn, strict=True):
             scores = experiments.score(finished, asked, images).drop(columns="asked")
+            if not run.ship and run.model != "paper":  # most of a table's bytes, and never read
+                scores = scores.drop(columns="ink")
             if run.kind == "mixed":
                 scores["squares"] = errors.count_squares(images)
-            if run.likeness:
-                scores["likeness"] = np.rint(100 * likeness(images)).astype(int)
             row = {"weights": digest(model.state_dict()), "images": seen, "experiment": experiment}
             row |= {"asked": f"{asked:g}", "seed": seed}
             rows.append(row | {name: " ".join(map(str, scores[name])) for name in scores})

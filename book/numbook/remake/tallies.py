@@ -27,7 +27,7 @@ from numlib.stimuli.datasets import Dataset
 
 SEEDS, IMAGES, STEPS, BATCH = (0, 1, 2), 16_000, 6_000, 16
 TAUGHT_RADII = (3, 10)
-RADII = {"taught": (6, 10), "larger": (12, 16)}  # of the tests; a smaller ring has no hole
+RADII = {"medium": (6, 10), "larger": (12, 16)}  # of the tests; a smaller ring has no hole
 TESTS, TEST_SEED = 64, 1_000  # images of each shape and size
 WEIGHTS, TABLE = "tally.safetensors", "tallies.csv"
 
@@ -110,7 +110,7 @@ def table() -> pd.DataFrame:
 def summary() -> pd.DataFrame:
     """For each run: its `worst` and `usual` miss on new solid shapes, a `ring`, `joined` dots."""
     sums = table().pivot(index=["shape", "size"], columns="run", values="value")
-    taught = [(shape, "taught") for shape in lessons.TAUGHT]
+    taught = [(shape, "medium") for shape in lessons.TAUGHT]
     misses = (sums.drop(taught).drop(["ring", "joined dots"], level="shape") - 1).abs()
     odd = {"ring": sums.loc["ring"].mean(), "joined": sums.loc["joined dots"].mean()}
     return pd.DataFrame({"worst": misses.max(), "usual": misses.mean(), **odd})

@@ -37,12 +37,6 @@ def more_exact_twice(*sides: list[Source]) -> Numbers:
     return {**objects, "own_area": area["own"], "other_area": area["other"], "counters": clear}
 
 
-def rounder(*sides: list[Source]) -> Numbers:
-    """The lead in the likeness of the items to true dots."""
-    scores = ([run.samples()["likeness"].mean() / 100 for run in runs] for runs in sides)
-    return _ahead(*map(Seeds, scores))
-
-
 def spread(*sides: list[Source], names: list[str]) -> Numbers:
     """How many points apart the models' mean shares exact lie, and each share by these names."""
     shares = dict(zip(names, map(_exact, sides), strict=True))
