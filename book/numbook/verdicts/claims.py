@@ -2,8 +2,8 @@
 
 import operator
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal
 
@@ -41,11 +41,12 @@ class Verdict:
     note: str
     hindsight: str
     outcome: Outcome
-    seeds: str  # the seeds behind it, in parts joined by "; "
+    seeds: str  # the seeds behind it, and how each fared
     ours: str = ""  # the number that the rule decides on
     detail: str = ""
     null: str = ""  # the same number with noise in place of every vector
     needs_no_vision: bool = False  # the claim holds under that null too
+    numbers: Numbers = field(default_factory=dict)  # all that its measure found
 
 
 def value(number: Any) -> float:
@@ -55,6 +56,8 @@ def value(number: Any) -> float:
 
 class Seeds(tuple[Any, ...]):
     """One number for each seed. It prints as their mean and range, or as the only one."""
+
+    noun = "seeds"
 
     @property
     def values(self) -> list[float]:
@@ -70,8 +73,14 @@ class Seeds(tuple[Any, ...]):
             return format(self.value if bare else self[0], spec)
         least, most = (format(end(self.values), spec) for end in (min, max))
         if least == most:
-            return f"{least} (all {len(self)} seeds)"
-        return f"{self.value:{spec}} ({len(self)} seeds: {least} to {most})"
+            return f"{least} (all {len(self)} {self.noun})"
+        return f"{self.value:{spec}} ({len(self)} {self.noun}: {least} to {most})"
+
+
+class Networks(Seeds):
+    """One number for each of a claim's members, which need not be seeds of one model."""
+
+    noun = "networks"
 
 
 @dataclass(frozen=True)
@@ -125,9 +134,13 @@ class Claim:
                 met.append(COMPARISONS[word](left, right))
         return bool(met) and all(met)
 
+    def _gather(self, seeds: Sequence[Numbers]) -> dict[str, Seeds]:
+        kind = Networks if self.members else Seeds
+        return {name: kind(each[name] for each in seeds) for name in (seeds or [{}])[0]}
+
     def quote(self, text: str, seeds: Sequence[Numbers] = ()) -> str:
         """Fill a text's braces with phrases, and with the numbers of these seeds."""
-        numbers = {name: Seeds(each[name] for each in seeds) for name in (seeds or [{}])[0]}
+        numbers = self._gather(seeds)
         try:
             return text.format_map({**self.phrases, **numbers})
         except (KeyError, ValueError) as error:
@@ -140,7 +153,8 @@ class Claim:
         """The row for the numbers `found` on each seed. `judged` gives its other fields."""
         texts = ["rule", "published", "note", "hindsight", *["ours", "detail"] * bool(found)]
         row: dict[str, Any] = {key: self.quote(getattr(self, key), found) for key in texts}
-        return Verdict(self.name, self.text, evidence=self.evidence, **row | judged)
+        row |= {"evidence": self.evidence, "numbers": self._gather(found)}
+        return Verdict(self.name, self.text, **row | judged)
 
 
 def read(file: str) -> dict[str, Any]:
@@ -163,3 +177,13 @@ def load(file: str, **facts: Any) -> list[Claim]:
         except TypeError as error:
             raise ValueError(f"In the claim {name} of {file}.toml: {error}") from None
     return list(claims.values())
+
+
+def headlines(part: str, verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """The verdicts that a part of `data/claims/headlines.toml` names, in its plain words."""
+    known, rows = {verdict.name: verdict for verdict in verdicts}, []
+    for name, words in read("claims/headlines")[part].items():
+        checks.one_of("claim in headlines.toml:", name, known)
+        row = replace(known[name], **words)
+        rows.append(replace(row, ours=row.ours.format_map(row.numbers) if row.numbers else ""))
+    return rows

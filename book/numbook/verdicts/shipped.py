@@ -40,20 +40,21 @@ def load(file: str) -> list[Claim]:
 
 
 def judge(file: str) -> list[Verdict]:
-    """A verdict on each claim of "boccato" or "beyond"."""
+    """A verdict on each claim of "boccato", "beyond" or "inside"."""
     return [apply(claim, sides(claim)) for claim in load(file)]
 
 
 def judge_again(model: str) -> list[Verdict]:
     """Boccato et al.'s claims about the main model, for "uniform-paper" or "uniform-authors"."""
-    models = claims.read("claims/boccato")["again"]
-    checks.one_of("model", model, models)
+    again = claims.read("claims/boccato")["again"]
+    checks.one_of("model", model, again["notes"])
     verdicts = []
     for claim in load("boccato"):
-        if claim.model == "uniform" and not claim.against:
-            own = {"note": "", "evidence": "manual/models"} | models[model].get(claim.name, {})
-            claim = replace(claim, **own)
-            verdicts.append(apply(claim, sides(replace(claim, model=model))))
+        if evidence := again["evidence"].get(claim.name):
+            note = again["notes"][model].get(claim.name, "")
+            claim = replace(claim, model=model, evidence=evidence, note=note)
+            claim = replace(claim, rule="", published="", theirs=False)  # they are as before
+            verdicts.append(apply(claim, sides(claim)))
     return verdicts
 
 
@@ -69,8 +70,7 @@ def apply(claim: Claim, sides: Mapping[str, list[Source]]) -> Verdict:
     """The verdict on these seeds, beside the authors' by the same rule if the claim asks for it."""
     if claim.theirs:
         numbers = _measure(claim, Authors(claim.model))
-        like_ours = "; ".join(filter(None, [claim.ours, claim.detail]))
-        theirs = claim.quote(like_ours if claim.theirs is True else claim.theirs, [numbers])
+        theirs = claim.quote(claim.ours if claim.theirs is True else claim.theirs, [numbers])
         text = f"Authors' notebook: {theirs}. By this rule: {claim.outcome(numbers)}."
         claim = replace(claim, published=text)
     if not all(sides.values()):
@@ -79,13 +79,10 @@ def apply(claim: Claim, sides: Mapping[str, list[Source]]) -> Verdict:
         return _compare(claim, sides)
     found = [_measure(claim, run) for runs in sides.values() for run in runs] or [_measure(claim)]
     outcomes = [claim.outcome(numbers) for numbers in found]
-    parts = [["One training seed"] * len(sides) + _size(claim, found[0])]
-    if len(found) > 1:
-        parts = [
-            [f"{MARKS[outcome]} {claim.quote(claim.ours, [numbers])}", *_size(claim, numbers)]
-            for outcome, numbers in zip(outcomes, found, strict=True)
-        ]
-    return claim.verdict(found, outcome=combine(outcomes), seeds="; ".join(map(", ".join, parts)))
+    marks = "".join(MARKS[outcome] for outcome in outcomes)
+    parts = [marks] if len(found) > 1 else ["one network"] * len(sides)
+    seeds = ", ".join(parts + _size(claim, found))
+    return claim.verdict(found, outcome=combine(outcomes), seeds=seeds)
 
 
 def combine(seeds: Sequence[Outcome]) -> Outcome:
@@ -114,7 +111,8 @@ def _measure(claim: Claim, *sources: Source | list[Source]) -> Numbers:
         raise
 
 
-def _size(claim: Claim, numbers: Numbers) -> list[str]:
-    """The observations behind the first number that `ours` quotes, if it has an interval."""
-    quoted = [numbers.get(name) for name in re.findall(r"{(\w+)", claim.ours)]
-    return [f"n = {first.n:,}" for first in quoted[:1] if isinstance(first, Estimate)]
+def _size(claim: Claim, found: Sequence[Numbers]) -> list[str]:
+    """A seed's observations behind the first number that `ours` quotes, if it has an interval."""
+    first = [each.get(name) for name in re.findall(r"{(\w+)", claim.ours)[:1] for each in found]
+    sizes = sorted({number.n for number in first if isinstance(number, Estimate)})
+    return ["n = " + " to ".join(f"{n:,}" for n in sizes[:1] + sizes[1:][-1:])] if sizes else []
