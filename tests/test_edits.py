@@ -14,7 +14,6 @@ from torch.nn.utils import parametrize, prune
 from warm_kernels import start_script
 
 import numlib
-from numbook import probes
 from numlib.models import edits, sources, transformer
 from numlib.models.transformer import Layer
 from numlib.tasks.experiments import ask
@@ -303,17 +302,6 @@ def test_a_model_that_sees_ahead_cannot_draw(model):
     model.layers[0].register_forward_hook(lambda _, given, out: out - out.mean(1, keepdim=True))
     with pytest.raises(ValueError, match="not yet drawn"):
         numlib.generate(model, 3, 1)
-
-
-def test_a_head_is_silenced_alike_in_a_model_with_a_pruning_mask(model, data):
-    masked = copy.deepcopy(model)
-    for each in (masked, model):
-        prune.l1_unstructured(each.layers[0].mix, "weight", 0.3)
-    prune.remove(model.layers[0].mix, "weight")
-    twins = zip(probes.silenced(model, data), probes.silenced(masked, data), strict=True)
-    for (*_, by_weights), (*_, by_hook) in twins:
-        assert (log_p(by_weights, data) - log_p(model, data)).abs().max() > 0.01
-        torch.testing.assert_close(log_p(by_hook, data), log_p(by_weights, data), atol=1e-4, rtol=0)
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,15 @@ Head = tuple[int, int]  # a layer, and a head in it
 ASKED, BELOW = 5, slice(TOP * SIDE, None)
 
 
-def shipped() -> pd.DataFrame:
-    """What `python -m numbook mechanism` found: a `value` for each `run`, `measure` and `of`."""
+@cache
+def _shipped() -> pd.DataFrame:
     return pd.read_csv(DATA / "mechanism.csv", dtype={"of": str})
+
+
+def shipped(measure: str) -> pd.DataFrame:
+    """One measure of `python -m numbook mechanism`: a row for each run that has it."""
+    rows = _shipped()[_shipped()["measure"] == measure]
+    return rows.pivot_table("value", "run", "of", sort=False)
 
 
 def tops(dots: int, ink: float, samples: int = 8, seed: int = 0) -> np.ndarray:
@@ -85,7 +91,7 @@ def caps(dots: np.ndarray) -> np.ndarray:
 
 
 def blinded(model: Any, heads: Iterable[Head], hidden: np.ndarray) -> Any:
-    """A copy in which, below the tops, these heads cannot look at the `hidden` pixels (N, 32, 32)."""
+    """A copy whose heads, below the tops, cannot look at the `hidden` pixels (N, 32, 32)."""
     twin, length = copy.deepcopy(model), BLANK.stop
     places = F.pad(torch.tensor(hidden).flatten(1), (1, 0))[:, None, :length]
     for i in {i for i, _ in heads}:

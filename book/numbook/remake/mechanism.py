@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 from tqdm import tqdm
 
 from numbook import formula
@@ -48,11 +47,6 @@ def _random(step: Step, seed: int) -> Step:
     return {head: noise[head] * own.norm() / noise[head].norm() for head, own in step.items()}
 
 
-def _step(model: Any, heads: list[Head]) -> Tensor:
-    """What one more dot in the top adds to the heads' outputs."""
-    return (outputs(model, tops(4, 4), heads) - outputs(model, tops(2, 2), heads)).mean(0) / 2
-
-
 def carried(model: Any, heads: list[Head]) -> Rows:
     """The effect of each change to the top, the heads' part in it, and that of the nulls."""
     pairs = {name: [tops(*top, TOPS, SEED) for top in two] for name, two in CHANGES.items()}
@@ -66,11 +60,6 @@ def carried(model: Any, heads: list[Head]) -> Rows:
     strongest, *others = shares(model, few, many, [heads[:1], *sets])
     yield "share", "strongest head", strongest
     yield "share", "random heads", np.mean(others)
-    own, step = urge(model, few), dict(zip(heads, _step(model, heads), strict=True))
-    ways = [step, *(_random(step, seed) for seed in range(8))]
-    moved = np.array([urge(shifted(model, way, 2), few) - own for way in ways])
-    yield "share", "one direction", moved[0] / (effect := urge(model, many) - own)
-    yield "share", "random directions", moved[1:].mean() / effect
 
 
 def marks(model: Any, heads: list[Head], samples: int = TOPS) -> Rows:
@@ -88,44 +77,30 @@ def marks(model: Any, heads: list[Head], samples: int = TOPS) -> Rows:
 def fitted(model: Any, vary: bool) -> Rows:
     """The formula on held-out images, beside the best table of means that knows no tally."""
     taught, test = (formula.chances(model, 16, SEED + i, vary) for i in (0, 1))
-    constants, owing = formula.fit(taught), test.query("begun < asked")
-    yield from zip(["constant"] * 2, ["pace", "leak"], constants, strict=True)
+    constants = formula.fit(taught)
+    yield "constant", "leak", constants[1]
     raised = formula.chances(model, 8, SEED + 2, vary, more=2)
-    for name, table in {"all": test, "owing": owing, "request raised": raised}.items():
+    for name, table in {"all": test, "request raised": raised}.items():
         yield "explained", name, formula.explained(table, formula.predict(table, *constants))
     means = np.log(taught["chance"]).groupby([taught["asked"], taught["left"]]).mean()
     known = test.join(np.exp(means).rename("guess"), on=["asked", "left"]).dropna()
     yield "explained", "no tally", formula.explained(known, known["guess"])
 
 
-def _readings(
-    model: Any, heads: list[Head], step: Tensor, dots: int, asked: int, samples: int
-) -> np.ndarray:
-    """What the heads say of each top, in dots."""
-    said = outputs(model, tops(dots, dots, samples, SEED), heads, asked)
-    return ((said * step).sum((1, 2)) / step.square().sum()).numpy()
-
-
 def spread(model: Any, heads: list[Head]) -> Rows:
-    """How much the heads' reading of four dots depends on where those lie."""
-    yield "spread", "4 of 5", _readings(model, heads, _step(model, heads), 4, 5, 48).std(ddof=1)
+    """How much the heads' reading of four dots depends on where those lie: an SD, in dots."""
+    step = (outputs(model, tops(4, 4), heads) - outputs(model, tops(2, 2), heads)).mean(0) / 2
+    said = outputs(model, tops(4, 4, 48, SEED), heads)
+    yield "spread", "4 of 5", float(((said * step).sum((1, 2)) / step.square().sum()).std())
 
 
-def code(model: Any, heads: list[Head]) -> Rows:
-    """A model that has drawn 4 of 4 gets the heads' word on another run. 1 is as if it had 2 of 4.
-
-    Then how well three kinds of quantity describe what the heads say, as an R².
-    """
+def swapped(model: Any, heads: list[Head]) -> Rows:
+    """A model that has drawn 4 of 4 gets another run's tally. 1 is as if it had drawn 2 of 4."""
     four, two = tops(4, 4, 12, SEED), tops(2, 2, 12, SEED)
-    own, step = urge(model, four, 4), _step(model, heads)
-    for name, top, asked in ("2 of 2", two, 2), ("4 of 8", four, 8):
+    own = urge(model, four, 4)
+    for name, top, asked in ("2 of 2", two, 2), ("4 of 6", four, 6), ("4 of 8", four, 8):
         moved = patched(model, four, record(model, top, asked, attention=False), heads, 4) - own
         yield "swapped", name, moved / (urge(model, two, 4) - own)
-    grid = [(dots, asked) for asked in (2, 3, 4, 6, 8) for dots in (1, 2, 3, 4) if dots <= asked]
-    said = [_readings(model, heads, step, *cell, 4).mean() for cell in grid]
-    n, of = np.array(grid).T
-    for name, quantity in {"number": n, "proportion": n / of, "difference": of - n}.items():
-        yield "code", name, np.corrcoef(quantity, said)[0, 1] ** 2
 
 
 def steered(model: Any, seed: int) -> Rows:
@@ -149,6 +124,14 @@ def steered(model: Any, seed: int) -> Rows:
             yield "random direction", 5 + more, np.mean(count_hills(drawn) == 5 + more)
 
 
+def stepped(run: str) -> Rows:
+    """The paper's step, at the α that gave each number most often on other samples."""
+    tuning, fresh = (tables.samples(run, name) for name in ("alpha-tuning", "alpha"))
+    for n in (6, 7, 8):
+        best = (tuning["objects"] == n).groupby(tuning["asked"]).mean().idxmax()
+        yield "stepped", n, np.mean(fresh["objects"][fresh["asked"] == best] == n)
+
+
 def growth(folder: Path, heads: list[Head]) -> Rows:
     """Through training: the effect of two more dots, the final heads' part, and the share exact."""
     few, many = (tops(*top, 12, SEED) for top in CHANGES["both"])
@@ -166,8 +149,11 @@ def measures(run: str, work: Path) -> pd.DataFrame:
     heads, vary = find(model), run.startswith("non-")
     rows = [("head", f"{i}.{head}", rank) for rank, (i, head) in enumerate(heads, 1)]
     rows += [*carried(model, heads), *spread(model, heads), *fitted(model, vary)]
-    rows += code(model, heads) if run.startswith("uniform") else []
-    rows += steered(model, SEED + RUNS[run].seed) if "up-to-5" in run else marks(model, heads)
+    rows += swapped(model, heads) if run.startswith("uniform") else []
+    if "up-to-5" in run:
+        rows += [*steered(model, SEED + RUNS[run].seed), *stepped(run)]
+    else:
+        rows += marks(model, heads)
     rows += growth(work / run, heads) if fresh else []
     table = pd.DataFrame(rows, columns=["measure", "of", "value"])
     return table.assign(run=run, weights=digest(model.state_dict()))[["run", "weights", *table]]
