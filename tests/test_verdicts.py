@@ -29,7 +29,7 @@ OUTCOMES = {
         untrained-neurons diet-opens-a-gap needs-memory
         beats-diffusion enough-images""",
     "partly": """small-numbers half-a-step distortion number-line one-component
-        weber made-exact exact-to-ten exact-to-twenty exact-to-thirty exact-to-forty euler-number
+        weber made-exact exact-to-ten exact-to-twenty exact-to-thirty euler-number
         belief-by-number
         untrained-by-number neurons-again interpolation six beats-other-models
         photographs-as-sharp photographs-help
@@ -38,7 +38,8 @@ OUTCOMES = {
         like-a-child compressed long-weber strips-as-sharp belief-as-sharp trained-matter
         bounded-connected
         neurons-matter diet-makes-exact diet-like-a-child learning-rate
-        counts-anything adding-is-enough attention-counts non-uniform-is-harder sizes""",
+        exact-to-forty counts-anything adding-is-enough
+        attention-counts non-uniform-is-harder sizes""",
 }
 
 

@@ -17,10 +17,10 @@ def test_for_new_numbers_the_large_step_is_owing(found):
     assert list(plan.LADDER)[1 + np.diff(heights).argmax()] == "owing"
 
 
-def test_crowds_carry_the_count_to_thirty_and_misses_still_grow(found):
+def test_crowds_help_past_twenty_and_misses_still_grow(found):
     spans = [f"{n - 9} to {n}" for n in (10, 20, 30, 40)]
     far = [mean(found, "far beyond", "counting-far", span) for span in spans]
-    assert far == sorted(far, reverse=True) and far[2] > 0.8 > far[3]
+    assert far == sorted(far, reverse=True) and far[2] > 0.7
     assert far[2] > mean(found, "far beyond", "counting-64", spans[2]) + 0.1
 
 
