@@ -102,9 +102,9 @@ def test_only_a_run_by_the_papers_recipe_is_judged_as_one():
 
 def test_every_claim_links_to_a_figure_that_exists():
     links = {claim.evidence for claim in [*CLAIMS.values(), *claims.load("pezzelle")]}
-    for model in claims.read("claims/boccato")["again"].values():
-        assert set(model) <= set(CLAIMS)
-        links |= {own["evidence"] for own in model.values()}
+    again = claims.read("claims/boccato")["again"]
+    assert set(again["evidence"]).union(*again["notes"].values()) <= set(CLAIMS)
+    links |= set(again["evidence"].values())
     for chapter, figure in (link.split("#") for link in links):
         assert f'"name": "{figure}"' in (BOOK / f"{chapter}.ipynb").read_text(encoding="utf-8")
 
