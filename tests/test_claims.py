@@ -38,7 +38,7 @@ def test_a_row_leads_with_the_mean_and_range(monkeypatch):
     monkeypatch.setitem(shipped.MEASURES, "planted", lambda x: {"share": x, "dots": 10 * x})
     verdict = shipped.apply(CLAIM, {"a": [0.9, 0.6, 0.5, 0.6]})
     assert (verdict.ours, verdict.detail) == ("65% (4 seeds: 50% to 90%) exact", "6.5 dots")
-    assert verdict.seeds == "✓ 90% exact; ◐ 60% exact; ✗ 50% exact; ◐ 60% exact"
+    assert verdict.seeds == "✓◐✗◐"
     assert verdict.outcome == "partly"
     assert shipped.apply(CLAIM, {"a": [0.9]}).seeds == "One training seed"
     assert shipped.apply(CLAIM, {"a": []}).outcome == "not tested"

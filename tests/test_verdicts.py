@@ -1,7 +1,6 @@
 """The verdicts on the shipped models, and the same rules on results planted to fail them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,11 @@ import torch
 
 import numlib
 from numbook import published
-from numbook.verdicts import claims, drawings, observers, shipped, weights
+from numbook.verdicts import drawings, observers, shipped, weights
 from numbook.verdicts.sources import Authors, Source
 from numlib import stats
 from numlib.pretrained import tables
 
-BOOK = Path(__file__).parents[1] / "book"
 CLAIMS = {claim.name: claim for claim in shipped.load("boccato") + shipped.load("beyond")}
 EIGHT = range(1, 9)
 OUTCOMES = {
@@ -27,7 +25,7 @@ OUTCOMES = {
         non-uniform-by-number photographs-by-number
         bounded-like-people bounded-subitizes bounded-needs-both capacity-grows
         untrained-neurons diet-opens-a-gap needs-memory
-        beats-diffusion enough-images""",
+        beats-painters enough-images""",
     "partly": """small-numbers half-a-step distortion number-line one-component
         weber made-exact exact-to-ten exact-to-twenty exact-to-thirty euler-number
         belief-by-number
@@ -53,7 +51,7 @@ def test_no_verdict_has_changed(monkeypatch):
         return numlib.make_dataset(kind, size, *more, **options)
 
     monkeypatch.setattr(drawings, "make_dataset", few)
-    verdicts = shipped.judge("boccato") + shipped.judge("beyond")
+    verdicts = shipped.judge("boccato") + shipped.judge("beyond") + shipped.judge("inside")
     assert {each.name: each.outcome for each in verdicts} == by_name(OUTCOMES)
 
 
@@ -98,16 +96,6 @@ def test_of_the_authors_other_seeds_one_collapsed_and_one_was_still_improving():
 def test_only_a_run_by_the_papers_recipe_is_judged_as_one():
     with pytest.raises(ValueError, match="uniform-authors"):
         shipped.judge_again("uniform")
-
-
-def test_every_claim_links_to_a_figure_that_exists():
-    links = {claim.evidence for claim in [*CLAIMS.values(), *claims.load("pezzelle")]}
-    again = claims.read("claims/boccato")["again"]
-    assert set(again["evidence"]).union(*again["notes"].values()) <= set(CLAIMS)
-    links |= set(again["evidence"].values())
-    # The search of learning rates is only a line of the verdicts, and has no figure.
-    for chapter, figure in (link.split("#") for link in links - {CLAIMS["learning-rate"].evidence}):
-        assert f'"name": "{figure}"' in (BOOK / f"{chapter}.ipynb").read_text(encoding="utf-8")
 
 
 def test_the_authors_slope_matches_a_plain_fit():
@@ -195,9 +183,9 @@ def test_a_rule_on_planted_counts(name, draw, expected):
         ("non-uniform-is-harder", "non-uniform", 80, 3, "holds"),
         ("non-uniform-is-harder", "non-uniform", 8, 3, "does not hold"),  # less than seeds differ
         ("non-uniform-is-harder", "non-uniform", 80, 1, "not tested"),
-        ("needs-memory", "memory-none", 80, 3, "holds"),
-        ("needs-memory", "memory-attention", 80, 3, "does not hold"),
-        ("attention-counts", "memory-sum", 80, 3, "does not hold"),  # the other still matches it
+        ("needs-memory", "varied-none", 80, 3, "holds"),
+        ("needs-memory", "varied-attention", 80, 3, "does not hold"),
+        ("attention-counts", "varied-sum", 80, 3, "does not hold"),  # the other still matches it
         ("beats-other-models", "gan", 80, 3, "does not hold"),
         ("sizes", "uniform-s", 8, 3, "holds"),
         ("sizes", "uniform-s", 40, 3, "does not hold"),

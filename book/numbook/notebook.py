@@ -1,4 +1,4 @@
-"""What a chapter needs around its experiment: a start, controls, and prose that quotes the run."""
+"""What a chapter needs around its experiment: a start, controls, and small tables."""
 
 import inspect
 import os
@@ -45,11 +45,6 @@ def label(model: str) -> str:
     return model if model in shipped_names() else "your model"
 
 
-def named(model: str) -> str:
-    """What prose calls a model: `label`, with a shipped name set as code."""
-    return f"`{model}`" if label(model) == model else label(model)
-
-
 def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
     """The mean over training seeds, which reads like 82% (range 73% to 92%)."""
     if len(seeds := list(seeds)) == 1:
@@ -59,7 +54,7 @@ def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
 
 
 def say(markdown: str) -> None:
-    """Show prose that quotes the run's numbers."""
+    """Show Markdown."""
     display(Markdown(inspect.cleandoc(markdown)))
 
 

@@ -82,7 +82,12 @@ def _edited(notebook: bytes, solutions: bool, repository: str | None) -> bytes:
         c for c in content["cells"] if solutions or "solution" not in c["metadata"].get("tags", [])
     ]
     if repository:
-        cell = {"cell_type": "code", "id": "install", "execution_count": None, "outputs": []}
+        cell: dict[str, object] = {
+            "cell_type": "code",
+            "id": "install",
+            "execution_count": None,
+            "outputs": [],
+        }
         cell |= {"metadata": {"tags": ["remove-cell"]}, "source": INSTALL.format(repository)}
         content["cells"].insert(1, cell)  # under the title
     return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()

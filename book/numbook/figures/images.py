@@ -109,7 +109,7 @@ def attention(image: np.ndarray, weights: np.ndarray, pixel: int) -> Figure:
         ax.set_xlabel(f"start {on_start:.0%}", size=8, labelpad=2)
         ax.spines[:].set_visible(False)
         if head == 0:
-            ax.set_title(f"layer {layer + 1}", size=9)
+            ax.set_title(f"layer {layer}", size=9)
         if layer == 0:
-            ax.set_ylabel(f"head {head + 1}")
+            ax.set_ylabel(f"head {head}")
     return figure

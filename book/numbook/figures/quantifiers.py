@@ -173,7 +173,7 @@ def _dots(axes: Axes, rows: Sequence[str], series: Mapping[str, Sequence[pd.Seri
     for place, (name, by_seed) in enumerate(series.items()):
         centres, reaches = _interval(by_seed)
         heights = np.arange(len(centres)) + offsets[place]
-        look = {"marker": "os^"[_LOOKS[name]], "color": style.COLOURS[_LOOKS[name]]}
+        look: dict[str, Any] = {"marker": "os^"[_LOOKS[name]], "color": style.COLOURS[_LOOKS[name]]}
         axes.errorbar(centres, heights, xerr=reaches, label=name, ms=5.5, ls="none", **look)
     for row in range(0, len(rows), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)

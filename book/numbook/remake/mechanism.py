@@ -34,7 +34,8 @@ from numlib.models.steering import Step, find_step, shifted
 from numlib.pretrained import tables
 from numlib.stimuli.datasets import draw_dots
 
-Rows = Iterator[tuple[str, object, float]]  # a measure, what it is of, and its value
+Row = tuple[str, object, float]  # a measure, what it is of, and its value
+Rows = Iterator[Row]
 SEED, TOPS, SAMPLES = 1_000, 24, 64  # the heads are found on other tops, those of seed 0
 CHANGES = {"both": ((2, 2), (4, 4)), "dots": ((2, 3), (4, 3)), "ink": ((3, 2), (3, 4))}
 SNAPSHOTS = (900, 1_800, 2_700, 3_600, 5_400, 7_200, 10_800, 14_400, 18_000)
@@ -59,7 +60,7 @@ def carried(model: Any, heads: list[Head]) -> Rows:
     sets = [[every[i] for i in rng.permutation(len(every))[: len(heads)]] for _ in range(16)]
     strongest, *others = shares(model, few, many, [heads[:1], *sets])
     yield "share", "strongest head", strongest
-    yield "share", "random heads", np.mean(others)
+    yield "share", "random heads", float(np.mean(others))
 
 
 def marks(model: Any, heads: list[Head], samples: int = TOPS) -> Rows:
@@ -147,7 +148,7 @@ def measures(run: str, work: Path) -> pd.DataFrame:
     fresh = not RUNS[run].ship
     model = load_model(work / run / "final.safetensors" if fresh else run)
     heads, vary = find(model), run.startswith("non-")
-    rows = [("head", f"{i}.{head}", rank) for rank, (i, head) in enumerate(heads, 1)]
+    rows: list[Row] = [("head", f"{i}.{head}", rank) for rank, (i, head) in enumerate(heads, 1)]
     rows += [*carried(model, heads), *spread(model, heads), *fitted(model, vary)]
     rows += swapped(model, heads) if run.startswith("uniform") else []
     if "up-to-5" in run:

@@ -11,7 +11,5 @@ def looked_up(run: Source, **rows: list[str]) -> Numbers:
 
 
 def few_heads(run: Source) -> Numbers:
-    own = looked_up(run, heads=["through the heads", "both"], effect=["effect", "both"])
-    return looked_up(run, random=["share", "random heads"]) | {
-        "share": own["heads"] / own["effect"]
-    }
+    share = (shipped("through the heads") / shipped("effect"))["both"][run.name]
+    return {"share": share, "random": shipped("share")["random heads"][run.name]}
