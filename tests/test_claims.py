@@ -40,7 +40,7 @@ def test_a_row_leads_with_the_mean_and_range(monkeypatch):
     assert (verdict.ours, verdict.detail) == ("65% (4 seeds: 50% to 90%) exact", "6.5 dots")
     assert verdict.seeds == "✓◐✗◐"
     assert verdict.outcome == "partly"
-    assert shipped.apply(CLAIM, {"a": [0.9]}).seeds == "One training seed"
+    assert shipped.apply(CLAIM, {"a": [0.9]}).seeds == "one network"
     assert shipped.apply(CLAIM, {"a": []}).outcome == "not tested"
 
 

@@ -30,7 +30,7 @@ def test_the_generators_read_as_is_said(cards):
 def test_the_scorecards_are_read_rightly(cards):
     passed = cards.groupby(["observer", "run"])["like_people"].sum()
     assert passed["bounded network"].tolist() == [7, 7, 7]
-    assert passed["its encoder, noise alone"].agg(["min", "max"]).tolist() == [4, 6]
+    assert passed["its encoder, noise alone"].agg(["min", "max"]).tolist() == [5, 6]
     borrowed = passed.filter(regex="strips|belief|SigLIP|DINO|ResNet|pixels").droplevel("run")
     assert borrowed.max() == 4
     like, value = cards["like_people"], cards["value"]

@@ -12,6 +12,7 @@ from numbook.controls import counter
 from numlib.pretrained import tables
 from numlib.stimuli import redrawn
 from numlib.tasks.battery import PAIRS, battery
+from numlib.tasks.comparison import choose
 
 pytestmark = pytest.mark.slow
 NAMED = {"small numbers", "exponent", "spread"}
@@ -167,3 +168,13 @@ def test_peoples_ranges_are_the_percentiles_of_their_scores():
             np.percentile(values, [10, 90]), abs=1e-4
         )
     assert adults.summary("curve")[["few", "many"]].to_numpy().tolist() == list(map(list, PAIRS))
+
+
+def test_lucky_images_do_not_pass_for_lapses():
+    shown = battery(128, tuple(range(1, 57)), 0)
+    counts, found = shown.counts["compared"], []
+    for seed in range(12):
+        felt = counts * np.random.default_rng(seed).lognormal(0, 0.19, len(counts))
+        choices = choose(shown.trials.filter(regex="^(n|image|subject)"), felt, seed)
+        found.append(numlib.score_comparison(choices, missing=[]).pooled["value"]["weber"])
+    assert found == pytest.approx([0.19] * 12, abs=0.03)

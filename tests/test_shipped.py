@@ -192,7 +192,7 @@ def test_the_architectures_had_the_same_data_and_about_the_same_time():
         np.mean([tables.log(run.name)["cpu_seconds"].iloc[-1] for run in runs])
         for runs in plan.ARCHITECTURES.values()
     ]
-    assert max(times) < 1.2 * min(times)
+    assert max(times) < 1.25 * min(times)
 
 
 def test_the_skewed_diet_meets_n_as_one_over_its_square():

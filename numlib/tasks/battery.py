@@ -14,6 +14,7 @@ from numlib.tasks import comparison, naming
 
 SMALL, ESTIMATED, JOINED = range(1, 5), range(10, 57), 40
 PAIRS = [(20, 21), (20, 30), (30, 31), (30, 40), (40, 41), (40, 50), (50, 51)]
+EASY = [(20, 51), (21, 50)]  # without them, a few lucky images pass for a sharp observer who lapses
 SUBJECTS = 10  # they share no image, so intervals over them allow for an image's reuse
 EACH, REDRAWN = 8, 4  # images of each number for each subject, and how many of those are redrawn
 
@@ -56,7 +57,7 @@ def battery(side: int, known: tuple[int, ...], seed: int) -> Battery:
     as_people = set(ESTIMATED) <= set(room)
     upper = room[min(len(room) // 2, len(room) - 3) :]
     chosen = sorted({upper[round(i)] for i in np.linspace(0, len(upper) - 1, 4)})
-    pairs = PAIRS if as_people else list(combinations(chosen, 2))
+    pairs = PAIRS + EASY if as_people else list(combinations(chosen, 2))
 
     counts = np.tile(np.unique(pairs), SUBJECTS * EACH)
     trials = _trials(pairs, counts, seed)

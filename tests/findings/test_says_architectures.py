@@ -6,7 +6,7 @@ import pytest
 from numbook.interventions import effects
 from numlib.pretrained import tables
 
-MEMORIES = ["memory-attention", "memory-recurrent", "memory-sum"]
+MEMORIES = ["attention", "recurrent", "sum"]
 
 
 def mean(found, name, metric="exact objects"):
@@ -14,9 +14,15 @@ def mean(found, name, metric="exact objects"):
 
 
 def test_it_takes_a_memory_and_any_will_do(found):
-    scores = [mean(found, name) for name in MEMORIES]
-    assert np.ptp(scores) < 0.03 and min(scores) > mean(found, "diffusion") + 0.03
-    assert 0.25 < mean(found, "memory-none") < 0.4  # the exercise's luck is 0.25
+    scores = [mean(found, f"varied-{name}") for name in MEMORIES]
+    assert np.ptp(scores) < 0.04 and min(scores) > 0.85 and scores[0] <= scores[2]
+    assert 0.25 < mean(found, "varied-none") < 0.45  # the exercise's luck is 0.25
+
+
+@pytest.mark.parametrize("name", ["varied-vae", "varied-gan", "varied-diffusion"])
+def test_whole_images_come_between_by_both_counters(found, name):
+    assert mean(found, name) == pytest.approx(2 / 3, abs=0.06)
+    assert mean(found, name, "exact") == pytest.approx(mean(found, name), abs=0.08)
 
 
 @pytest.mark.parametrize("name", ["vae", "gan"])
@@ -27,8 +33,9 @@ def test_the_counters_disagree_on_ill_formed_dots(found, name):
     assert likeness[name] < likeness["memory-attention"] - 0.1
 
 
-@pytest.mark.parametrize("name", [*MEMORIES, "memory-none"])
-def test_the_memories_mostly_meter_ink(name):
-    for run in tables.having("interventions", name):
-        dots, ink = (each.value for each in effects(tables.interventions(run)).values())
-        assert ink < 1.5 * dots < 0 if name in MEMORIES else max(abs(dots), abs(ink)) < 0.15
+@pytest.mark.parametrize("name", MEMORIES)
+def test_the_lessons_decide_between_objects_and_ink(name):
+    for lessons, own, other in ("varied", "dots", "ink"), ("memory", "ink", "dots"):
+        for run in tables.having("interventions", f"{lessons}-{name}"):
+            found = effects(tables.interventions(run))
+            assert found[own].value < min(1.5 * found[other].value, -0.5)

@@ -10,7 +10,7 @@ from numlib import stats
 from numlib.pretrained import tables
 from numlib.tasks import battery
 
-TRIALS = battery.SUBJECTS * len(battery.PAIRS) * battery.EACH**2
+TRIALS = battery.SUBJECTS * len(battery.PAIRS + battery.EASY) * battery.EACH**2
 
 
 def _card(name: str) -> pd.DataFrame:
