@@ -194,3 +194,13 @@ def test_the_manual_runs_as_written(monkeypatch, tmp_path):
     assert np.median(numlib.count_blobs(names["seven"])) == 7
     again = numlib.steer(numlib.load_model("up-to-5"), 2)
     assert digest(again.state_dict()) == digest(names["more"].state_dict())
+
+
+def test_places_that_are_not_the_donors_are_refused(rough_model, dots):
+    model = rough_model(layers=1)
+    donor = numlib.record(model, dots.images[:1], 3)
+    for places in [(20, 16)], torch.ones(32, 32, dtype=torch.bool):
+        with pytest.raises(TypeError, match="places"), numlib.patch(model, donor, 0, 0, places):
+            pass
+    with pytest.raises(ValueError, match="row"):
+        donor.looks_at(0, 0, 32, 0)

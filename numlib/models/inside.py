@@ -35,6 +35,10 @@ class Inside:
         """Attention on each pixel (N, 32, 32) in predicting one. The rest is on the start."""
         if not self.attention:
             raise ValueError("This run was recorded with attention=False.")
+        row, column = (
+            checks.whole("row", row, 0, SIDE - 1),
+            checks.whole("column", column, 0, SIDE - 1),
+        )
         weights = self.attention[layer][:, head, self.places[row, column]]
         return torch.nn.functional.pad(weights[:, 1:], (0, 1)).unflatten(1, (SIDE, SIDE))
 
@@ -114,6 +118,8 @@ def patch(
     if head is not None:
         head = checks.whole("head", head, most=part.heads - 1)
         new = donor.heads[layer].transpose(1, 2).flatten(2)
+    if not (isinstance(places, slice) or getattr(places, "dtype", None) == torch.int64):
+        raise TypeError("places must be a slice, or a part such as donor.places[20, 16].")
     where[torch.arange(PIXELS)[places], slice(None) if head is None else head] = True
     where, end = where.repeat_interleave(new.shape[2] // part.heads, 1), PIXELS
 

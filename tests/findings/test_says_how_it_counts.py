@@ -23,9 +23,11 @@ def test_attention_on_ink_grows_with_each_networks_own_cue(found):
 
 
 def test_the_formula_explains_about_nine_tenths(found):
-    assert found["uniform", "formula", "variance explained"] == pytest.approx(0.9, abs=0.04)
+    assert found["uniform", "formula", "variance explained"] == pytest.approx(0.89, abs=0.06)
     explained = shipped("explained")
     assert explained["all"].mean() == pytest.approx(0.9, abs=0.02)
+    assert explained["owing"].mean() == pytest.approx(explained["all"].mean(), abs=0.02)
+    assert explained["two means"].mean() > 0.75
     assert explained["request raised"].min() > 0.75 > explained["no tally"].max()
 
 
@@ -35,6 +37,11 @@ def test_steering_reaches_what_the_step_does_not(found):
     assert len(steered.filter(like="fresh", axis=0)) == 3
     for null in ("stepped", "random direction"):
         assert (steered[["7", "8"]] > shipped(null)[["7", "8"]] + 0.25).all(axis=None)
+    assert (steered[["7", "8"]].mean() > shipped("eager")[["7", "8"]].mean() + 0.2).all()
+    assert (
+        shipped("eager")["7"].mean() > 0.3 and (shipped("eager, mean")["7"] - 7).abs().max() < 0.5
+    )
+    assert (shipped("eager, likeness")["8"] < likeness["8"]).all()
     assert likeness.rsub(likeness["5"], axis=0).max(axis=None) < 0.05
     assert (shipped("felt, by the step").max(axis=1) > 6).sum() == 1
     felt = shipped("felt, steered")

@@ -52,7 +52,7 @@ function pinLabels(table) {
   const edge = Math.max(...labels.map((label) => label.getBoundingClientRect().right - left));
   const boxes = cells.map((cell) => cell.getBoundingClientRect());
   for (const [i, cell] of cells.entries()) {
-    if (boxes[i].right - left > Math.min(edge + 1, 0.6 * width)) continue; // wider ones would hide the numbers
+    if (boxes[i].right - left > Math.min(edge + 1, 0.67 * width)) continue; // wider ones would hide the numbers
     cell.style.left = `${boxes[i].left - boxes[0].left}px`;
     cell.classList.add("pinned");
   }

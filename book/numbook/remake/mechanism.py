@@ -1,5 +1,6 @@
 """The measures of `how-it-counts` on every training seed. The methods were chosen on seed 0."""
 
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ Row = tuple[str, object, float]  # a measure, what it is of, and its value
 Rows = Iterator[Row]
 SEED, TOPS, SAMPLES = 1_000, 24, 64  # the heads are found on other tops, those of seed 0
 CHANGES = {"both": ((2, 2), (4, 4)), "dots": ((2, 3), (4, 3)), "ink": ((3, 2), (3, 4))}
+BIASES = (1.5, 3, 4, 5, 6.5)
 SNAPSHOTS = (900, 1_800, 2_700, 3_600, 5_400, 7_200, 10_800, 14_400, 18_000)
 
 
@@ -75,17 +77,22 @@ def marks(model: Any, heads: list[Head], samples: int = TOPS) -> Rows:
         yield "hidden", name, (urge(blinded(model, heads, part.any(axis=0)), four) - own) / effect
 
 
-def fitted(model: Any, vary: bool) -> Rows:
+def fitted(model: Any, vary: bool, tested: bool) -> Rows:
     """The formula on held-out images, beside the best table of means that knows no tally."""
-    taught, test = (formula.chances(model, 16, SEED + i, vary) for i in (0, 1))
-    constants = formula.fit(taught)
+    constants = formula.fit(taught := formula.chances(model, 16, SEED, vary))
     yield "constant", "leak", constants[1]
+    if not tested:
+        return
+    test = formula.chances(model, 64, SEED + 1, vary)
     raised = formula.chances(model, 8, SEED + 2, vary, more=2)
-    for name, table in {"all": test, "request raised": raised}.items():
+    owing = test.query("begun < asked")
+    for name, table in {"all": test, "owing": owing, "request raised": raised}.items():
         yield "explained", name, formula.explained(table, formula.predict(table, *constants))
     means = np.log(taught["chance"]).groupby([taught["asked"], taught["left"]]).mean()
     known = test.join(np.exp(means).rename("guess"), on=["asked", "left"]).dropna()
     yield "explained", "no tally", formula.explained(known, known["guess"])
+    two = np.exp(np.log(taught["chance"]).groupby(taught.eval("begun < asked")).mean())
+    yield "explained", "two means", formula.explained(test, test.eval("begun < asked").map(two))
 
 
 def spread(model: Any, heads: list[Head]) -> Rows:
@@ -125,6 +132,22 @@ def steered(model: Any, seed: int) -> Rows:
             yield "random direction", 5 + more, np.mean(count_hills(drawn) == 5 + more)
 
 
+def eager(model: Any, seed: int) -> Rows:
+    """The simplest rival: favour ink at every pixel, by as much as gives each number on average."""
+
+    def drawn(bias: float, samples: int, seed: int) -> np.ndarray:
+        twin = copy.deepcopy(model).requires_grad_(False)
+        twin.head.bias[1:] += float(bias)
+        return generate(twin, 5, samples, seed)
+
+    means = [count_hills(drawn(bias, 16, seed)).mean() for bias in BIASES]
+    for n in (6, 7, 8):
+        images = drawn(np.interp(n, np.maximum.accumulate(means), BIASES), 32, 10 * seed + n)
+        yield "eager", n, np.mean(count_hills(images) == n)
+        yield "eager, mean", n, count_hills(images).mean()
+        yield "eager, likeness", n, likeness(images).mean()
+
+
 def stepped(run: str) -> Rows:
     """The paper's step, at the α that gave each number most often on other samples."""
     tuning, fresh = (tables.samples(run, name) for name in ("alpha-tuning", "alpha"))
@@ -149,10 +172,15 @@ def measures(run: str, work: Path) -> pd.DataFrame:
     model = load_model(work / run / "final.safetensors" if fresh else run)
     heads, vary = find(model), run.startswith("non-")
     rows: list[Row] = [("head", f"{i}.{head}", rank) for rank, (i, head) in enumerate(heads, 1)]
-    rows += [*carried(model, heads), *spread(model, heads), *fitted(model, vary)]
+    rows += [
+        *carried(model, heads),
+        *spread(model, heads),
+        *fitted(model, vary, tested="uniform" in run),
+    ]
     rows += swapped(model, heads) if run.startswith("uniform") else []
     if "up-to-5" in run:
-        rows += [*steered(model, SEED + RUNS[run].seed), *stepped(run)]
+        seed = SEED + RUNS[run].seed
+        rows += [*steered(model, seed), *stepped(run), *eager(model, seed)]
     else:
         rows += marks(model, heads)
     rows += growth(work / run, heads) if fresh else []
