@@ -64,6 +64,8 @@ def slope(x: ArrayLike, y: ArrayLike) -> Estimate:
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if len(x) < 3 or not np.ptp(x):
         return Estimate(np.nan, np.nan, np.nan, len(x))
+    if not np.ptp(y):  # SciPy gives no error for a level line
+        return Estimate(0.0, 0.0, 0.0, len(x))
     fit = stats.linregress(x, y)
     centre, reach = float(fit.slope), float(stats.t.ppf(0.975, len(x) - 2) * fit.stderr)
     return Estimate(centre, centre - reach, centre + reach, len(x))

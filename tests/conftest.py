@@ -1,4 +1,6 @@
+import gc
 import sys
+import warnings
 
 import pytest
 import torch
@@ -31,3 +33,16 @@ def rough_model():
 def warm_kernels(monkeypatch):
     if sys.platform == "linux":  # where it is safe to fork
         monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", Kernel)
+
+
+@pytest.fixture
+def nbval():
+    """Runs nbval in this process. It leaves a file open, which must not warn in a later test."""
+
+    def run(path):
+        code = pytest.main(["-q", "--nbval", "--nbval-current-env", str(path)])
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            gc.collect()
+        return code
+
+    return run

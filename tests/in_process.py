@@ -1,6 +1,7 @@
 """Runs a chapter's cells in this process, which spares a kernel's start."""
 
 import ast
+import re
 import warnings
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import nbformat
 import pandas as pd
 import pytest
 import torch
+from IPython.display import HTML
 
 import numlib
 from numbook import notebook
@@ -61,6 +63,8 @@ def run(monkeypatch, capsys, tmp_path):
                 value = last and eval(compile(ast.Expression(last), cell.id, "eval"), namespace)
                 if isinstance(value, pd.DataFrame):
                     shown.append(value.to_string())
+                if isinstance(value, HTML):
+                    shown += re.findall(r'alt="(.*?)"', value.data)
                 if is_parameters(cell):
                     namespace |= changes | {"output_dir": tmp_path}
         rows = pd.read_csv(tmp_path / "results.csv", dtype={"condition": str})

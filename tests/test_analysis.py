@@ -91,3 +91,7 @@ def test_a_table_has_every_column_and_marks_its_gaps(monkeypatch):
         "| ours | 90% | – |",
         "| published | 80% | 60% |",
     ]
+
+
+def test_a_level_line_has_no_slope_and_no_doubt():
+    assert stats.slope([1, 2, 3], [4, 4, 4]) == (0, 0, 0, 3)

@@ -111,7 +111,7 @@ def test_the_glossary_has_the_terms_that_are_linked():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels):
+def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels, nbval):
     parameters, bounds = trial(name, "small")
     notebook, executed = read(name), tmp_path / f"{name}.ipynb"
     cells = [cell for cell in notebook.cells if not tags(cell) & {"starter", "solution"}]
@@ -136,7 +136,7 @@ def test_a_chapter_is_right_and_repeatable(name, tmp_path, warm_kernels):
         for cell in notebook.cells:  # nbval reads no files, and figures are slow to save
             cell.source = cell.source.replace('output_dir = "out"', "output_dir = None")
         nbformat.write(notebook, executed)
-        assert pytest.main(["-q", "--nbval", "--nbval-current-env", str(executed)]) == 0
+        assert nbval(executed) == 0
 
 
 @pytest.mark.slow

@@ -70,7 +70,7 @@ def test_a_number_in_place_of_text_is_refused(injected):
 
 
 @pytest.mark.slow
-def test_nbval_refuses_text_that_papermill_read_as_a_flag(tmp_path, capsys, warm_kernels):
+def test_nbval_refuses_text_that_papermill_read_as_a_flag(tmp_path, capsys, warm_kernels, nbval):
     sources = (DEFAULTS, "from numlib.lab import parameters\nparameters.settle(globals(), [])")
     cells = [nbformat.v4.new_code_cell(source) for source in (*sources, "assert compare is False")]
     cells[0].metadata.tags = ["parameters"]
@@ -79,7 +79,7 @@ def test_nbval_refuses_text_that_papermill_read_as_a_flag(tmp_path, capsys, warm
     papermill.execute_notebook(
         path, path, {"compare": "no"}, kernel_name="python3", language="python"
     )
-    assert pytest.main(["-q", "--nbval", "--nbval-current-env", str(path)]) == 1
+    assert nbval(path) == 1
     assert "Give papermill True or False" in capsys.readouterr().out
 
 

@@ -25,18 +25,19 @@ OUTCOMES = {
         non-uniform-by-number photographs-by-number
         bounded-like-people bounded-subitizes bounded-needs-both capacity-grows
         untrained-neurons diet-opens-a-gap needs-memory
-        beats-painters enough-images""",
+        beats-painters enough-images belief-as-sharp few-heads marked-by-its-top
+        steered-to-eight""",
     "partly": """small-numbers half-a-step distortion number-line one-component
         weber made-exact exact-to-ten exact-to-twenty exact-to-thirty euler-number
-        belief-by-number
+        belief-by-number exact-to-forty formula steered-to-seven
         untrained-by-number neurons-again interpolation six beats-other-models
         photographs-as-sharp photographs-help
         trained-neurons neurons-last neurons-not-contour trained-not-contour""",
     "does not hold": """up-to-three always-two periodic six-and-seven uniform-counts-objects
-        like-a-child compressed long-weber strips-as-sharp belief-as-sharp trained-matter
+        like-a-child compressed long-weber strips-as-sharp trained-matter
         bounded-connected
         neurons-matter diet-makes-exact diet-like-a-child learning-rate
-        exact-to-forty counts-anything adding-is-enough
+        counts-anything adding-is-enough
         attention-counts non-uniform-is-harder sizes""",
 }
 

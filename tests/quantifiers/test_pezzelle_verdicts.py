@@ -24,7 +24,7 @@ def test_no_verdict_has_changed():
         "confused-few": "+27.4%",  # (141 - 38) / 376
         "opposite-cardinals": "6.8%",  # (41 + 10) / (376 + 378)
     }
-    assert {name: verdicts[name].published.split()[0] for name in by_hand} == by_hand
+    assert {name: verdicts[name].published.split()[1] for name in by_hand} == by_hand
 
 
 @pytest.mark.slow
