@@ -107,7 +107,6 @@ RUNS, _COMPARISONS = _read()
 ARCHITECTURES, LADDER = _COMPARISONS["architectures"], _COMPARISONS["ladder"]
 PAPER, AUTHORS = RUNS["uniform-paper"], RUNS["uniform-authors"]
 FAILED = [RUNS["authors-seed-0"], RUNS["authors-seed-1"]]
-SLOW = [PAPER, *FAILED, AUTHORS]
 
 
 def extrapolated(name: str) -> pd.DataFrame:

@@ -23,7 +23,6 @@ RATIOS = [
     *((0, 1), (1, 9), (1, 5), (1, 4), (1, 3), (1, 2), (2, 3), (3, 4), (1, 1)),
     *((4, 3), (3, 2), (2, 1), (3, 1), (4, 1), (5, 1), (9, 1), (1, 0)),
 ]
-PROPORTIONS = np.array([targets / (targets + others) for targets, others in RATIOS])
 CUES = ("cosine", "dot", "proportion")
 SIZES = range(3, 21)  # objects in a scene
 

@@ -7,7 +7,7 @@ from scipy.stats import pearsonr
 from numbook import speakers
 from numbook.remake import speaker_fits
 from numbook.remake.speaker_fits import read_choices
-from numbook.speakers import PROPORTIONS, QUANTIFIERS, RATIOS
+from numbook.speakers import QUANTIFIERS, RATIOS
 from numlib.quantifiers.concepts import Concepts, load_concepts, unit
 
 
@@ -16,6 +16,7 @@ def made_up(proportions):
     return softmax(-30 * (proportions[:, None] - np.linspace(0, 1, 9)) ** 2, axis=1)
 
 
+PROPORTIONS = np.array([targets / (targets + others) for targets, others in RATIOS])
 CHOICES = made_up(PROPORTIONS)
 TIDY = pd.DataFrame(
     [
