@@ -4,7 +4,6 @@ import argparse
 
 import numpy as np
 import pandas as pd
-import torch
 
 import numlib
 from numlib.counters.blobs import count_hills
@@ -13,11 +12,9 @@ from numlib.pretrained import tables
 
 
 def measured(name: str, asked: int | None, samples: int, seed: int) -> list[dict]:
-    step, rng = find_step(model := numlib.load_model(name)), torch.Generator().manual_seed(seed)
-    noise = {head: torch.randn(len(vector), generator=rng) for head, vector in step.items()}
-    noise = {head: vector * step[head].norm() / vector.norm() for head, vector in noise.items()}
+    step = find_step(model := numlib.load_model(name))
     top, rows = asked or max(model.numerosities), []
-    for way, direction in {"steered": step, "random": noise, "unsteered": {}}.items():
+    for way, direction in {"steered": step, "unsteered": {}}.items():
         for dots in (1, 2, 3):
             if direction or dots == 1:  # unsteered, one set of drawings serves all three
                 twin = shifted(model, direction, dots)

@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from numbook import DATA
 from numbook.interventions import place_tops
 from numlib.models.inside import Inside, patch, record
-from numlib.models.steering import BLANK, TOP
+from numlib.models.steering import BLANK, TOP, urge_in
 from numlib.stimuli.datasets import draw_dots
 from numlib.stimuli.raster import SIDE
 
@@ -43,8 +43,7 @@ def tops(dots: int, ink: float, samples: int = 8, seed: int = 0) -> np.ndarray:
 def urge(model: Any, images: np.ndarray, asked: int | Tensor = ASKED) -> float:
     """The log of the summed chances of beginning a dot, over five blank rows below the tops."""
     shown = torch.tensor(images[:, : BLANK.stop // SIDE], device=model.starts.device)
-    logits = model(shown, model.as_start(asked).expand(len(images), -1))[:, BLANK]
-    return float(logits.softmax(-1)[..., 1:].sum((1, 2)).log().mean())
+    return urge_in(model(shown, model.as_start(asked).expand(len(images), -1)))
 
 
 def patched(

@@ -11,7 +11,7 @@ from torch import Tensor
 from numlib import checks
 from numlib.counters.blobs import AROUND, count_hills
 from numlib.models.generation import generate
-from numlib.models.inside import Inside, layers_of, patch, record
+from numlib.models.inside import layers_of, patch, record
 from numlib.models.tally import TallyTransformer
 from numlib.stimuli.raster import SIDE
 
@@ -40,21 +40,22 @@ def _tops(drawn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return few[fullest], many[fullest]
 
 
-def _urge(run: Inside) -> float:
+def urge_in(logits: Tensor) -> float:
     """The log chance of beginning a dot on the blank paper."""
-    return float(run.logits[:, BLANK].softmax(-1)[..., 1:].sum((1, 2)).log().mean())
+    return float(logits[:, BLANK].softmax(-1)[..., 1:].sum((1, 2)).log().mean())
 
 
 def _heads(model: Any, few: np.ndarray, many: np.ndarray, asked: int) -> Step:
     own, donor = (record(model, tops, asked, attention=False) for tops in (few, many))
-    dots, effect = np.mean(count_hills(many) - count_hills(few)), _urge(own) - _urge(donor)
+    before = urge_in(own.logits)
+    dots, effect = np.mean(count_hills(many) - count_hills(few)), before - urge_in(donor.logits)
     if not (dots > 0 and effect > 0):
         return {}
     step = {}
     for i in range(len(model.layers) // 2, len(model.layers)):
         for head in range(heads := model.layers[i].heads):
             with patch(model, donor, i, head, slice(TOP * SIDE, None)):
-                fall = _urge(own) - _urge(record(model, few, asked, attention=False))
+                fall = before - urge_in(record(model, few, asked, attention=False).logits)
             if fall > effect * SHARE / heads:
                 step[i, head] = (own.heads[i] - donor.heads[i])[:, head, BLANK].mean((0, 1)) / dots
     return step

@@ -65,9 +65,9 @@ def carried(model: Any, heads: list[Head]) -> Rows:
     yield "share", "random heads", float(np.mean(others))
 
 
-def marks(model: Any, heads: list[Head], samples: int = TOPS) -> Rows:
+def marks(model: Any, heads: list[Head]) -> Rows:
     """Hide a part of two dots in four from the heads. 1 is as if the two were rubbed out."""
-    centres, radii = place_tops(4, 4, samples, SEED)
+    centres, radii = place_tops(4, 4, TOPS, SEED)
     four, two = draw_dots(centres, radii), draw_dots(centres[:, 2:], radii[:, 2:])
     dots = np.stack([draw_dots(centres[:, [i]], radii[:, [i]]) for i in (0, 1)])
     top, bottom = caps(dots), caps(dots[..., ::-1, :])[..., ::-1, :]

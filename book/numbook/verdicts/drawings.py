@@ -131,9 +131,7 @@ def shapes(run: Source) -> Numbers:
 
 def knower_levels(run: Source) -> Numbers:
     """Over snapshots: the rank correlation of level with training, and the miss past the level."""
-    trials = children.snapshot_subjects(run.name)
-    scores = give_n.score_give_n(trials)
-    levels = trials["subject"].map(scores.subjects["level"]).groupby(trials["images"]).mean()
+    levels, miss = children.growing(run.name)
     rho, chance = spearmanr(levels.index, levels, alternative="greater")
-    miss, child = map(children.miss_beyond, (scores.summary, children.summary()))
+    child = children.miss_beyond(children.summary())
     return {"p": chance, "rho": rho, "miss": miss, "of_a_childs": miss / child}
