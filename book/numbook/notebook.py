@@ -50,7 +50,8 @@ def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
     if len(seeds := list(seeds)) == 1:
         return f"{seeds[0]:{spec}}, one seed"
     values = np.array([seed.value if isinstance(seed, Estimate) else seed for seed in seeds])
-    return f"{values.mean():{spec}} (range {values.min():{spec}} to {values.max():{spec}})"
+    mean, least, most = (f"{each(values):{spec}}" for each in (np.mean, min, max))
+    return f"{mean} (range {least} to {most})" if least != most else f"{mean} in all {len(seeds)}"
 
 
 def say(markdown: str) -> None:

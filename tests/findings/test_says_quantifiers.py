@@ -12,7 +12,7 @@ def test_each_kind_of_word_is_best_served_by_its_own_measure(rows, kind, own, ot
     assert first["low"]["accuracy"] > second["high"]["accuracy"]
 
 
-def test_random_numbers_pass_every_check_but_one():
+def test_random_numbers_give_the_same_lead_but_for_quantifiers_in_test():
     assert (pezzelle.shipped_margins("real") > 0).all(axis=None)
     passed = (pezzelle.shipped_margins("noise") > 0).all()
     assert list(passed.index[~passed]) == ["test-quantifiers"]

@@ -33,7 +33,7 @@ from numlib.stats import mean
 VISION, NOISE = DATA / "vision-margins.csv", DATA / "noise-margins.csv"
 # These two decide which columns the shipped margins have.
 _WINNERS = {"no": "nn-cos", "few": "nn-cos", "most": "nn-dot", "all": "nn-cos"}
-CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
+_CONFUSED = {"few": "no", "most": "all", "one": "two", "two": "three", "three": "four"}
 
 
 def judge(seed: int = 0, runs: int = 5, steps: int = STEPS) -> list[Verdict]:
@@ -149,9 +149,9 @@ def _mapping_margins(table_2: pd.DataFrame, table_3: dict[str, pd.DataFrame]) ->
         near, ends = error_distances(counts).iloc[0], counts.to_numpy()[[0, -1]]
         found[f"neighbours-{kind}"] = near["observed"] - near["chance"]
         found[f"opposite-{kind}"] = (ends[0, -1] + ends[1, 0]) / ends.sum()
-        for word in counts.index.intersection(list(CONFUSED)):
+        for word in counts.index.intersection(list(_CONFUSED)):
             row = counts.T[word]
-            found |= _leads(f"confused-{word}", row.drop(word) / row.sum(), CONFUSED[word])
+            found |= _leads(f"confused-{word}", row.drop(word) / row.sum(), _CONFUSED[word])
     return found
 
 
