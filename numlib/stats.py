@@ -1,5 +1,6 @@
 """The 95% intervals that the book reports."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,13 @@ class Estimate(NamedTuple):
 def share(hits: ArrayLike) -> Estimate:
     """The share of true values, with Wilson's interval."""
     hits = np.asarray(hits, dtype=bool)
-    low, high = stats.binomtest(int(hits.sum()), hits.size).proportion_ci(method="wilson")
-    return Estimate(float(hits.mean()), float(low), float(high), hits.size)
+    return _wilson(int(hits.sum()), hits.size)
+
+
+@lru_cache(4096)  # it takes a millisecond, and a study's subjects share their few scores
+def _wilson(hits: int, n: int) -> Estimate:
+    low, high = stats.binomtest(hits, n).proportion_ci(method="wilson")
+    return Estimate(hits / n, float(low), float(high), n)
 
 
 def mean(values: ArrayLike) -> Estimate:

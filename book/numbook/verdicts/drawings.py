@@ -1,5 +1,6 @@
 """Measures of what one model draws. `rows` are the arguments of `Source.samples`."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,7 @@ from numbook.remake import tallies
 from numbook.verdicts.claims import Numbers
 from numbook.verdicts.sources import Source
 from numlib import stats
-from numlib.counters.area import count_area
-from numlib.counters.resnet import count_resnet
+from numlib.counters import area, resnet
 from numlib.pretrained import tables
 from numlib.stimuli.datasets import make_dataset
 from numlib.tasks import give_n
@@ -21,8 +21,9 @@ from numlib.tasks.experiments import exact
 
 def counter(by: str, dataset: str) -> Numbers:
     """The share of true images that a counter gets right. This is about no model."""
-    dots, count = make_dataset(dataset, split="test"), {"area": count_area, "resnet": count_resnet}
-    return {"share": stats.share(count[by](dots.images) == dots.counts)}
+    dots = make_dataset(dataset, split="test")
+    count = {"area": partial(area.by_area, kind=dataset), "resnet": resnet.classify}[by]
+    return {"share": stats.share(count(dots.images) == dots.counts)}
 
 
 def share(run: Source, by: str = "generated", gives: int | None = None, **rows: Any) -> Numbers:
