@@ -96,6 +96,15 @@ def _fill_gallery(app: Sphinx, page: nodes.document, name: str) -> None:
             link.extend(picture.deepcopy() for picture in figure.findall(nodes.image))
 
 
+def _spare_mathjax(app: Sphinx, name: str, _: str, context: dict[str, Any], page: Any) -> None:
+    """Sphinx gives MathJax to each page above one with maths, which holds up the front page."""
+    if page and not page.next_node(lambda node: isinstance(node, nodes.math | nodes.math_block)):
+        scripts = context["script_files"]
+        scripts[:] = [
+            each for each in scripts if each.filename != f"_static/{app.config.mathjax_path}"
+        ]
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     book = Path(app.srcdir)
     if (copy := own_numbook(book)) and not copy.samefile(Path(__file__).parent):
@@ -112,4 +121,5 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", _admit_ids)
     app.connect("doctree-read", _unlink)
     app.connect("doctree-resolved", _fill_gallery)
+    app.connect("html-page-context", _spare_mathjax, priority=900)
     return {"parallel_read_safe": True}
