@@ -76,7 +76,7 @@ def test_the_accuracy_of_several_seeds_is_drawn_as_their_mean_and_range():
 
 def test_seeds_are_quoted_by_their_mean_and_range():
     assert notebook.across([0.9, stats.Estimate(0.6, 0, 1, 5), 0.6]) == "70% (range 60% to 90%)"
-    assert notebook.across([stats.Estimate(0.6, 0.5, 0.7, 5)]) == "60% (50% to 70%), one seed"
+    assert notebook.across([stats.Estimate(0.6, 0.5, 0.7, 5)]) == "60% (50% to 70%), one run"
 
 
 def test_a_table_has_every_column_and_marks_its_gaps(monkeypatch):

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_tally_has_its_requests_on_one_straight_line(run):
     prose, _, values = run("pca", model="counting", samples=1, compare=False)
-    assert "counting, this run" in prose[0] and "five seeds" not in prose[0]
+    assert "counting, this run" in prose[0] and "five runs" not in prose[0]
     assert values["variance", "PC1", "share"] == pytest.approx(1)
 
 

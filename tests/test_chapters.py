@@ -25,9 +25,7 @@ from numlib.lab.excerpts import LINK
 BOOK = Path(__file__).parents[1] / "book"
 CHAPTERS = sorted(path.stem for path in Path(__file__).with_name("chapters").glob("*.toml"))
 REPEATED = CHAPTERS if os.environ.get("NBVAL") == "all" else ["index", "primer", "quantifiers"]
-NOTICE = (
-    "# The text describes these values. If you change them, only the figures and tables follow."
-)
+NOTICE = "# The text and captions describe these values. Only the plots and tables follow a change."
 # Each figure is saved, so to show it would be to draw it twice.
 NO_PICTURES = "get_ipython().display_formatter.active_types = ['text/plain', 'text/markdown']"
 

@@ -9,7 +9,7 @@ from numlib.stimuli.datasets import draw_dots
 from numlib.stimuli.dewind import DeWind
 
 NUMBERS = np.array([1, 2, 4, 8, 12, 16, 24, 32])
-SETS = ("one size of dot", "one total area and density", "one hull and mixed shapes")
+SETS = ("same size of dot", "same total area and density", "same extent and mixed shapes")
 SIDE, RADIUS = 128, 2.4
 NETWORKS = {"resnet": None, "untrained": 0, "untrained-1": 1, "untrained-2": 2}  # weights' seeds
 

@@ -48,10 +48,10 @@ def label(model: str) -> str:
 def across(seeds: Iterable[Estimate | float], spec: str = ".0%") -> str:
     """The mean over training seeds, which reads like 82% (range 73% to 92%)."""
     if len(seeds := list(seeds)) == 1:
-        return f"{seeds[0]:{spec}}, one seed"
+        return f"{seeds[0]:{spec}}, one run"
     values = np.array([seed.value if isinstance(seed, Estimate) else seed for seed in seeds])
     mean, least, most = (f"{each(values):{spec}}" for each in (np.mean, min, max))
-    return f"{mean} (range {least} to {most})" if least != most else f"{mean} in all {len(seeds)}"
+    return f"{mean} (range {least} to {most})" if least != most else f"{mean} (every run)"
 
 
 def say(markdown: str) -> None:

@@ -11,21 +11,26 @@ from matplotlib.figure import Figure
 
 from numlib.plots import style
 
-PANELS: dict[str, tuple[str, list[float]]] = {  # each row's title, and the ticks at its ends
-    "small numbers": ("exact on\n1 to 4", [0, 1]),
-    "weber": ("Weber\nfraction", [0, 0.5]),
-    "size": ("sway of\nsize", [-0.3, 1.1]),
-    "spacing": ("sway of\nspacing", [-0.3, 1.1]),
-    "exponent": ("exponent of\nestimates", [0.4, 1.1]),
-    "spread": ("spread of\nestimates", [0, 0.5]),
-    "connected": ("fall when\njoined", [-0.6, 0.8]),
-    "redrawn": ("moved by\nredrawing", [0, 4]),
+PANELS: dict[str, tuple[str, list[float], list[float]]] = {  # each row's title, ends and ticks
+    "small numbers": ("exact on\n1 to 4", [0, 1], [0, 1]),
+    "weber": ("Weber\nfraction", [0, 0.5], [0, 0.4]),
+    "size": ("sway of\nsize", [-0.3, 1.1], [0, 1]),
+    "spacing": ("sway of\nspacing", [-0.3, 1.1], [0, 1]),
+    "exponent": ("exponent of\nestimates", [0.4, 1.1], [0.5, 1]),
+    "spread": ("spread of\nestimates", [0, 0.5], [0, 0.4]),
+    "connected": ("fall when\njoined", [-0.6, 0.8], [0, 0.5]),
+    "redrawn": ("moved by\nredrawing", [0, 4], [1, 4]),
+}
+GROUPS = {  # by the observer that each begins with
+    "bounded network": "built to pass",
+    "strips-128, by Bayes' rule": "other networks",
+    "perfect counter": "simple checks",
 }
 LOOKS: dict[bool, dict[str, Any]] = {
     True: {"color": style.COLOURS[0], "marker": "o", "label": "like people"},
     False: {"color": style.COLOURS[3], "marker": "x", "label": "unlike people"},
 }
-NONE = {"marker": "s", "mfc": "white", "label": "it breaks down"}
+NONE = {"marker": "s", "mfc": "white", "label": "no score"}
 
 
 def _runs(ax: Axes, runs: pd.DataFrame, line: int, least: float, most: float) -> None:
@@ -49,19 +54,23 @@ def cards(
 ) -> Figure:
     """A line for each observer, a point for each of its runs, and people as a grey band."""
     lines = list(shipped.groupby("observer", sort=False))
+    rules = {y + bool(own) - 0.5: GROUPS[k] for y, (k, _) in enumerate(lines) if k in GROUPS}
     if own:
         lines.insert(0, (own[0], own[1].rename_axis("row").reset_index().assign(run="")))
     with plt.rc_context(style.SETTINGS | {"text.parse_math": False}):
         figure, axes = plt.subplots(1, 8, sharey=True, figsize=(9, 1.2 + 0.29 * len(lines)))
-        for ax, (row, (title, ends)) in zip(axes, PANELS.items(), strict=True):
+        for ax, (row, (title, ends, ticks)) in zip(axes, PANELS.items(), strict=True):
             band = ax.axvspan(*people.loc[row, ["low", "high"]], color="0.85", label="people")
             for y, (_, table) in enumerate(lines):
                 _runs(ax, table[table["row"] == row].dropna(subset="like_people"), y, *ends)
             pad = 0.12 * np.ptp(ends)
-            ax.set(xlim=(ends[0] - pad, ends[1] + pad), xticks=ends, ylim=(len(lines) - 0.5, -0.5))
+            ax.set(xlim=(ends[0] - pad, ends[1] + pad), xticks=ticks, ylim=(len(lines) - 0.5, -0.5))
             ax.set_title(title, size=8.5)
             ax.xaxis.set_major_formatter("{x:g}")
             ax.tick_params(left=False)
+            ax.hlines([*rules], *ax.get_xlim(), color="0.3", lw=0.8)
+        for top, group in rules.items():
+            axes[-1].text(4.7, top + 0.2, group, rotation=-90, va="top", style="italic")
         names = [f"{fill(name, 28, max_lines=2)}  {_score(table)}" for name, table in lines]
         axes[0].set_yticks(range(len(lines)), names)
         axes[0].get_yticklabels()[0].set_weight("bold" if own else "normal")

@@ -40,7 +40,7 @@ function lineControl({ models: [model], most, step, value }, [easel]) {
     const n = input.valueAsNumber;
     const how = n > last ? "Expect it to fail" : "Its request is a blend of those for its neighbours";
     note.textContent = known.includes(n)
-      ? `It was taught ${n}.${most > last ? ` It was taught nothing past ${last}, so expect it to fail there.` : ""}`
+      ? `It was taught ${n}.${most > last ? ` Try a number past ${last}, which it was not.` : ""}`
       : `It was never taught ${n}. ${how}.`;
     easel.draw(startFor(model, n));
   };
@@ -140,6 +140,7 @@ function paintControl({ models, value, top: first }, easels) {
   const clear = element("button", { onclick: () => (top.fill(0), ask()) }, "Clear");
   const add = () => (dab(7 + 21 * Math.random(), 6 + 6 * Math.random()), ask());
   const buttons = element("p", {}, clear, element("button", { onclick: add }, "Add a dot"));
+  const hint = element("p", {}, "Click or drag in the black box to paint.");
   const rows = easels.flatMap((easel, i) => [element("p", {}, `Finished by ${models[i].name}:`), easel.view]);
-  return { parts: [asked.view, brush.view, canvas, buttons, ...rows], ask };
+  return { parts: [asked.view, brush.view, hint, canvas, buttons, ...rows], ask };
 }

@@ -14,7 +14,7 @@ def published_losses(ax: Axes, label: str) -> None:
 def loss_axes(ax: Axes, xlabel: str) -> None:
     """Logarithmic axes with plain numbers, and a line at the published final loss."""
     ax.axhline(published.LOSS, color=style.GUIDE, linewidth=1, zorder=0)
-    ax.set(xscale="log", yscale="log", xlabel=xlabel, ylabel="nats per pixel")
-    ax.set_yticks([0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
+    ax.set(xscale="log", yscale="log", xlabel=xlabel, ylabel="loss (nats per pixel)")
+    ax.set_yticks([y for y in (0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1) if y < ax.get_ylim()[1]])
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set(major_formatter="{x:g}", minor_formatter="")

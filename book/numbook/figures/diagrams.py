@@ -57,7 +57,7 @@ def number_lines(panels: Mapping[str, tuple[Sequence[int], ArrayLike, ArrayLike]
             below = floor - (0.25 + 0.65 * lane) * unit
             ax.text(x[i], below, n, ha="center", va="top", color=colour, weight="bold")
         ax.set(xlim=(x.min() - unit, x.max() + unit), ylim=(floor - 2.3 * unit, y.max() + unit))
-        ax.set(title=title, aspect="equal")
+        ax.set(title=title, aspect="equal", anchor="N")
         ax.set_xlabel(f"PC1 ({variance[0]:.0%} of the variance)")
         ax.set_ylabel(f"PC2 ({variance[1]:.0%})")
     return figure

@@ -35,9 +35,9 @@ def watch(model: Any, head: tuple[int, int], row: int, seed: int) -> Figure:
     attention, drawn = by_row(model, head, image, asked), image * (np.arange(SIDE) <= row)[:, None]
     figure, (first, second, third) = plt.subplots(1, 3, sharey=True, figsize=(8, 3))
     first.imshow(drawn, cmap="gray")
-    first.set(xticks=[], title=f"it draws {count_blobs(image[None])[0]} in all")
+    first.set(xticks=[], title=f"{count_blobs(image[None])[0]} when finished")
     draw(second, attention[row], drawn)
     second.set_title("where the head looks")
     third.barh(range(row + 1), attention[: row + 1, image > 0].sum(axis=1))
-    third.set(xlim=(0, 1), title="its tally, row by row", xlabel="share of attention on ink")
+    third.set(title="its tally, row by row", xlabel="share of attention on ink")
     return figure

@@ -17,6 +17,7 @@ from numlib.tasks.samples import Trials
 GAP = 2  # between images of the paper's size
 PITCH = SIDE + GAP
 MISS = style.COLOURS[1]
+UNDER = {"facecolor": "black", "pad": 0, "linewidth": 0}  # keeps a count legible on a dot
 
 
 def _measures(rows: Iterable[np.ndarray]) -> tuple[int, int]:
@@ -86,7 +87,7 @@ def samples(
             for j, count in enumerate(counts):
                 if count != (label if wanted is None else wanted):
                     corner = (j * pitch, i * pitch + 0.5)
-                    ax.text(*corner, count, color=MISS, va="top", size=8, weight="bold")
+                    ax.text(*corner, count, color=MISS, va="top", size=8, weight="bold", bbox=UNDER)
     return figure
 
 
@@ -106,7 +107,7 @@ def attention(image: np.ndarray, weights: np.ndarray, pixel: int) -> Figure:
         ax.imshow(np.dstack([colour, heat.reshape(SIDE, SIDE)]))
         ax.plot(pixel % SIDE, pixel // SIDE, "+", color=style.COLOURS[5], markersize=7)
         ax.set(xticks=[], yticks=[])
-        ax.set_xlabel(f"start {on_start:.0%}", size=8, labelpad=2)
+        ax.set_xlabel(f"request {on_start:.0%}" if on_start >= 0.005 else "", size=8, labelpad=2)
         ax.spines[:].set_visible(False)
         if head == 0:
             ax.set_title(f"layer {layer}", size=9)

@@ -34,17 +34,15 @@ def box_plots(similarities: Mapping[str, pd.DataFrame], cues: Mapping[str, str])
         train = similarities[kind].query("split == 'Train'")
         values = 1 - train["cosine"] if cue == "cosine" else train["dot"]
         groups = dict(list(values.groupby(train["expression"], sort=False)))
-        boxes = axes.boxplot(
+        axes.boxplot(
             list(groups.values()),
             tick_labels=list(map(str, groups)),
             widths=0.55,
             patch_artist=True,
+            boxprops={"facecolor": (style.OURS, 0.55)},
             medianprops={"color": "black"},
             flierprops={"marker": ".", "markersize": 2, "markeredgecolor": "0.5"},
         )
-        for n, box in enumerate(boxes["boxes"], 1):
-            colour = style.numerosity_colour(n) if kind == "cardinals" else style.OURS
-            box.set_facecolor((colour, 0.55))
         if cue == MATCHED_CUE[kind] and published.applies(kind, similarities[kind]):
             look: dict[str, Any] = _PUBLISHED | {"label": "published median"}
             axes.plot(np.arange(1, 5) + 0.4, published.MEDIANS[kind], **look)
@@ -69,9 +67,11 @@ def mean_average_precision(retrieval: Retrieval, designs: Designs = PAPER) -> Fi
         for model, offset in zip(MODELS, offsets, strict=True):
             if published.applies(kind, designs[kind]):
                 paper = [*published.TABLE_2[model]["mAP"][kind], published.mean_map(kind, model)]
-                axes.plot(paper, np.arange(5) + offset, **_PUBLISHED)
+                own: dict[str, Any] = _PUBLISHED | {"ms": 7, "zorder": 1, "label": None}
+                axes.plot(paper, np.arange(5) + offset, mec=style.COLOURS[_LOOKS[model]], **own)
+                axes.plot([], [], **_PUBLISHED)
         axes.axvline(chance_in(designs[kind])["mAP"], **_CHANCE)
-        axes.set(title=kind, xlabel="mAP", xlim=(0, 1.03))
+        axes.set(title=kind, xlabel="score for ranking the scenes (mAP)", xlim=(0, 1.03))
     return _legend(figure)
 
 
@@ -85,7 +85,7 @@ def controls(conditions: Mapping[str, Retrieval], designs: Designs = PAPER) -> F
         }
         _dots(axes, list(conditions), series)
         axes.axvline(chance := chance_in(designs[kind])["mAP"], **_CHANCE)
-        axes.set(title=kind, xlabel="mAP", xlim=(0.6 * chance, 1.03))
+        axes.set(title=kind, xlabel="score for ranking the scenes (mAP)", xlim=(0.6 * chance, 1.03))
     return _legend(figure)
 
 

@@ -31,7 +31,10 @@ def learning_event(word: np.ndarray) -> Figure:
     axes.add_patch(Rectangle((0.6, 0.7), 0.5, 3.3, fill=False, edgecolor=INK, linewidth=0.6))
     axes.set(xlim=(0, 12), ylim=(0, 4.7))
     axes.text(0.85, 4.3, "dog", ha="center", size="large", style="italic")
-    goals = (("few", "cosine as high\nas possible", 3.3), ("two", "dot product\nclose to 1", 1.4))
+    goals = (
+        ("few", "cosine as high\nas possible", 3.3),
+        ("two", "dot product of 1\nat the right count", 1.4),
+    )
     for (name, goal, y), colour in zip(goals, style.COLOURS, strict=False):
         _card(axes, 3.0, y - 0.45, 1.8, 0.9, edge=colour)
         axes.text(3.9, y, name, ha="center", va="center", size="x-large", style="italic")
@@ -44,7 +47,7 @@ def learning_event(word: np.ndarray) -> Figure:
     for (row, column), draw in cells.items():
         draw(axes, 8.8 + 1.12 * column, 3.35 - 1.0 * row, 0.4)
     axes.text(9.92, 4.3, "2 dogs among 5 objects", ha="center", size="large")
-    for x, label in ((0.85, "word vector"), (3.9, "one function per expression"), (9.92, "scene")):
+    for x, label in ((0.85, "as numbers"), (3.9, "one network for each word"), (9.92, "scene")):
         axes.text(x, 0.2, label, ha="center", color="0.35")
     return figure
 

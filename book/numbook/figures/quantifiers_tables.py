@@ -1,7 +1,5 @@
 """Pezzelle et al.'s three tables, with a run's means over seeds beside the published values."""
 
-from itertools import zip_longest
-
 import pandas as pd
 
 from numbook import published
@@ -28,19 +26,16 @@ def retrieval_scores(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataF
             rows[word, "this run"] = [means[metric][word, model] for model, metric in columns]
             if published.applies(kind, design):
                 rows[word, "published"] = list(published.TABLE_2.loc[kind].loc[word])
-        rows[kind, "chance"] = [chance_in(design)[metric] for _, metric in columns]
+        rows["chance", kind] = [chance_in(design)[metric] for _, metric in columns]
     return pd.DataFrame(rows, index=columns).T.map("{:.2f}".format)
 
 
 def confusions(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataFrame:
-    """Table 3: what each expression retrieves in its top two."""
-    rows, scales = {}, [designs[kind]["expression"].unique() for kind in MATCHED_MODEL]
-    heads = [" / ".join(pair) for pair in zip_longest(*scales, fillvalue="–")]
-    for (kind, model), words in zip(MATCHED_MODEL.items(), scales, strict=True):
-        counts = retrieval.confusion(kind=kind, model=model)
-        for word in words:
-            cells = {"this run": [f"{n:.0f}" for n in counts.loc[word]]}
-            if published.applies(kind, designs[kind]):
-                cells["published"] = list(map(str, published.TABLE_3[kind].loc[word]))
-            rows[word] = {(who, heads[i]): n for who in cells for i, n in enumerate(cells[who])}
-    return pd.DataFrame(rows).T.fillna("")
+    """Table 3: what each expression retrieves in its top two, with the paper's in brackets."""
+    blocks = []
+    for kind, model in MATCHED_MODEL.items():
+        cells = retrieval.confusion(kind=kind, model=model).map("{:.0f}".format)
+        if published.applies(kind, designs[kind]):
+            cells += published.TABLE_3[kind].map("\N{NO-BREAK SPACE}({})".format)
+        blocks.append(cells)
+    return pd.concat(blocks).fillna("").rename_axis(index=None, columns=None)

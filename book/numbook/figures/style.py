@@ -8,7 +8,7 @@ from numlib.plots import style as base
 
 WIDTH = 8.0  # inches
 COLOURS = base.COLOURS  # ten, which read well without colour vision; any ten can stand here
-MARKERS = base.MARKERS
+MARKERS = base.MARKERS.replace("D", ">")  # diamonds are for published values
 OURS = COLOURS[0]
 PUBLISHED = "#222222"
 DIAMOND: dict[str, Any] = {"color": PUBLISHED, "marker": "D", "mfc": "white"}  # published values

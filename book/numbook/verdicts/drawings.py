@@ -1,6 +1,5 @@
 """Measures of what one model draws. `rows` are the arguments of `Source.samples`."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numbook import children, errors, interventions, larger
 from numbook.remake import tallies
 from numbook.verdicts.claims import Numbers
 from numbook.verdicts.sources import Source
-from numlib import stats
+from numlib import checks, stats
 from numlib.counters import area, resnet
 from numlib.pretrained import tables
 from numlib.stimuli.datasets import make_dataset
@@ -22,8 +21,9 @@ from numlib.tasks.experiments import exact
 def counter(by: str, dataset: str) -> Numbers:
     """The share of true images that a counter gets right. This is about no model."""
     dots = make_dataset(dataset, split="test")
-    count = {"area": partial(area.by_area, kind=dataset), "resnet": resnet.classify}[by]
-    return {"share": stats.share(count(dots.images) == dots.counts)}
+    checks.one_of("by", by, ("area", "resnet"))
+    found = area.by_area(dots.images, dataset) if by == "area" else resnet.classify(dots.images)
+    return {"share": stats.share(found == dots.counts)}
 
 
 def share(run: Source, by: str = "generated", gives: int | None = None, **rows: Any) -> Numbers:
