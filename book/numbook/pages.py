@@ -74,6 +74,9 @@ def _admit_ids(app: Sphinx, page: nodes.document) -> None:
     slugs = app.env.metadata[app.env.docname].setdefault("myst_slugs", {})
     for name in [*page.ids, *re.findall(r' id="([\w-]+)"', "".join(marked))]:
         slugs.setdefault(name, (0, name, name))
+    for section in page.findall(nodes.section):  # JupyterLab keeps a heading's capitals
+        title = section[0].astext()
+        slugs.setdefault(title.replace(" ", "-"), (0, section["ids"][0], title))
 
 
 def _unlink(app: Sphinx, page: nodes.document) -> None:

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -14,6 +15,11 @@ from playwright.sync_api import expect
 from numlib.lab.chapters import copy_book
 
 SOON = {"timeout": 60_000}
+WITH_CONTROLS = [
+    path.stem
+    for path in sorted((Path(__file__).parents[2] / "book").glob("*.ipynb"))
+    if re.search(r"\b(interact|flipbook|dial)\(", path.read_text("utf-8"))
+]
 
 
 @pytest.fixture(scope="module")
@@ -85,9 +91,12 @@ def test_a_link_shows_its_target(link, target, lab, book):
     expect(shown.locator("h1")).not_to_be_in_viewport()
 
 
-@pytest.mark.parametrize("name", ["primer", "index", "like-people"])
+@pytest.mark.parametrize("name", WITH_CONTROLS)
 def test_a_chapter_has_its_captions_and_controls(name, lab, book):
     cells = nbformat.read(book / f"{name}.ipynb", 4).cells
+    (own,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
+    own.source = re.sub(r"(?m)^(samples|runs) = \d+", r"\1 = 2", own.source)
+    write(book / f"{name}.ipynb", cells)
     run_all(panel := lab(f"{name}.ipynb"))
     for cell, shown in zip(cells, panel.locator(".jp-Cell").all(), strict=True):
         output = shown.locator(".jp-OutputArea")
@@ -100,11 +109,14 @@ def test_a_chapter_has_its_captions_and_controls(name, lab, book):
             )
     for control in panel.locator(".numlib-control").all():  # those that need no kernel
         before = control.locator("output").inner_text()
-        control.locator("input").press("End")
+        control.locator("input").press("ArrowLeft")  # which JupyterLab would take to fold a section
         expect(control.locator("output")).not_to_have_text(before)
     if any("slider" in cell.source for cell in cells if cell.cell_type == "markdown"):
         expect(panel.locator(".numlib-control, .widget-slider").first).to_be_visible()
     expect(panel.locator('[data-mime-type$="stderr"]')).to_have_count(0)
+    panel.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    panel.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    panel.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
 
 
 def test_a_solution_waits_until_it_is_opened(lab):
@@ -139,6 +151,12 @@ def test_a_renamed_notebook_catches_a_slip_and_captions_only_what_it_drew(lab, b
         run_all(panel)
         expect(panel).to_contain_text(said)
         expect(panel.get_by_text("A caption.")).to_have_count(captions)
+
+
+def test_a_link_shows_a_section_of_another_chapter(lab):
+    lab("teaching.md", height=600).locator("a[href*=Test-yourself]").click()
+    panel = lab("comparison.ipynb", height=600)
+    expect(panel.locator("h2", has_text="Test yourself")).to_be_in_viewport(**SOON)
 
 
 def test_the_gallery_opens_a_figures_chapter(lab):

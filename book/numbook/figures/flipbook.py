@@ -62,9 +62,10 @@ def picture(rows: Sequence[np.ndarray]) -> str:
 def control(
     frames: list, name: str, first: int, label: str, note: str, script: str, view: str, button: str
 ) -> HTML:
-    e = html.escape
+    e = html.escape  # JupyterLab would take the slider's arrow keys, unless told not to
     return HTML(f"""
-<div class="numlib-control tex2jax_ignore mathjax_ignore" data-frames="{e(json.dumps(frames))}">
+<div class="numlib-control tex2jax_ignore mathjax_ignore" data-frames="{e(json.dumps(frames))}"
+ data-lm-suppress-shortcuts="true">
 <div style="display:flex; gap:1em; align-items:center; margin-bottom:.5em">{button}
 <label style="display:flex; flex:1; flex-wrap:wrap; gap:0 1em; align-items:center; margin:0">
 <span>{e(name)} <b><output style="display:inline-block; width:5ch; white-space:nowrap"
