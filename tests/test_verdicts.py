@@ -242,8 +242,8 @@ def test_poor_losses_and_counters_fail(monkeypatch):
     monkeypatch.setattr(tables, "log", lambda run: pd.DataFrame(logs["4000" in run]))
     few = numlib.make_dataset(size=8)
     monkeypatch.setattr(drawings, "make_dataset", lambda *_, **__: few)
-    for counter in ("count_area", "count_resnet"):
-        monkeypatch.setattr(drawings, counter, lambda images: few.counts.clip(max=7))
+    for module, counter in (drawings.area, "by_area"), (drawings.resnet, "classify"):
+        monkeypatch.setattr(module, counter, lambda *_: few.counts.clip(max=7))
     for name in ("loss", "enough-images", "area-counter", "counters"):
         assert outcome(name) == "does not hold", name
 

@@ -21,6 +21,8 @@ from numlib.quantifiers.mappings import MODELS
 from numlib.stats import Estimate, mean, mean_share
 
 CUE_NAMES = {"cosine": "cosine", "dot": "dot product", "proportion": "true proportion"}
+_CUE_AXES = {"cosine": "unlikeness (cosine distance)", "dot": "amount (dot product)"}
+_TITLES = {"quantifiers": "quantifiers, like “most”", "cardinals": "cardinals, like “three”"}
 # A measure and its network share a colour and a marker in every chart.
 _LOOKS = {"cosine": 0, "nn-cos": 0, "dot product": 1, "nn-dot": 1, "lin": 2}
 _PUBLISHED: dict[str, Any] = dict(style.DIAMOND, ms=4, ls="none", zorder=3, label="published")
@@ -46,7 +48,7 @@ def box_plots(similarities: Mapping[str, pd.DataFrame], cues: Mapping[str, str])
         if cue == MATCHED_CUE[kind] and published.applies(kind, similarities[kind]):
             look: dict[str, Any] = _PUBLISHED | {"label": "published median"}
             axes.plot(np.arange(1, 5) + 0.4, published.MEDIANS[kind], **look)
-        axes.set(xlabel=kind, ylabel="cosine distance" if cue == "cosine" else "dot product")
+        axes.set(xlabel=kind, ylabel=_CUE_AXES[cue])
         axes.set_xlim(0.5, len(groups) + 0.6)
         if len(" ".join(map(str, groups))) > 30:
             plt.setp(axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
@@ -71,7 +73,7 @@ def mean_average_precision(retrieval: Retrieval, designs: Designs = PAPER) -> Fi
                 axes.plot(paper, np.arange(5) + offset, mec=style.COLOURS[_LOOKS[model]], **own)
                 axes.plot([], [], **_PUBLISHED)
         axes.axvline(chance_in(designs[kind])["mAP"], **_CHANCE)
-        axes.set(title=kind, xlabel="score for ranking the scenes (mAP)", xlim=(0, 1.03))
+        axes.set(title=_TITLES[kind], xlabel="score for ranking the scenes (mAP)", xlim=(0, 1.03))
     return _legend(figure)
 
 
@@ -85,7 +87,11 @@ def controls(conditions: Mapping[str, Retrieval], designs: Designs = PAPER) -> F
         }
         _dots(axes, list(conditions), series)
         axes.axvline(chance := chance_in(designs[kind])["mAP"], **_CHANCE)
-        axes.set(title=kind, xlabel="score for ranking the scenes (mAP)", xlim=(0.6 * chance, 1.03))
+        axes.set(
+            title=_TITLES[kind],
+            xlabel="score for ranking the scenes (mAP)",
+            xlim=(0.6 * chance, 1.03),
+        )
     return _legend(figure)
 
 
@@ -150,7 +156,7 @@ def patchwork_accuracies(accuracy: pd.DataFrame, rows: Mapping[tuple[str, str], 
         }
         _dots(axes, list(rows.values()), series)
         axes.axvline(0.25, **_CHANCE)
-        axes.set(title=kind, xlabel="scenes named rightly", xlim=(0, 1.03))
+        axes.set(title=_TITLES[kind], xlabel="scenes named rightly", xlim=(0, 1.03))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     return _legend(figure)
 

@@ -32,8 +32,8 @@ def learning_event(word: np.ndarray) -> Figure:
     axes.set(xlim=(0, 12), ylim=(0, 4.7))
     axes.text(0.85, 4.3, "dog", ha="center", size="large", style="italic")
     goals = (
-        ("few", "cosine as high\nas possible", 3.3),
-        ("two", "dot product of 1\nat the right count", 1.4),
+        ("few", "match the mix\n(highest cosine)", 3.3),
+        ("two", "match the amount\n(dot product of 1)", 1.4),
     )
     for (name, goal, y), colour in zip(goals, style.COLOURS, strict=False):
         _card(axes, 3.0, y - 0.45, 1.8, 0.9, edge=colour)

@@ -32,10 +32,11 @@ def retrieval_scores(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataF
 
 def confusions(retrieval: Retrieval, designs: Designs = PAPER) -> pd.DataFrame:
     """Table 3: what each expression retrieves in its top two, with the paper's in brackets."""
-    blocks = []
+    lines = []
     for kind, model in MATCHED_MODEL.items():
         cells = retrieval.confusion(kind=kind, model=model).map("{:.0f}".format)
         if published.applies(kind, designs[kind]):
-            cells += published.TABLE_3[kind].map("\N{NO-BREAK SPACE}({})".format)
-        blocks.append(cells)
-    return pd.concat(blocks).fillna("").rename_axis(index=None, columns=None)
+            cells += published.TABLE_3[kind].map(" ({})".format)
+        lines += [(f"{model} picks", *cells.columns), *cells.itertuples()]
+    table = pd.DataFrame(lines).fillna("").set_index(0).rename_axis(None)
+    return table[1:].set_axis(table.iloc[0], axis=1)
