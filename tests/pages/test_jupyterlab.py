@@ -99,7 +99,7 @@ def test_a_chapter_has_its_captions_and_controls(name, lab, book):
     write(book / f"{name}.ipynb", cells)
     run_all(panel := lab(f"{name}.ipynb"))
     for cell, shown in zip(cells, panel.locator(".jp-Cell").all(), strict=True):
-        output = shown.locator(".jp-OutputArea")
+        output = shown.locator(".jp-Cell-outputArea")
         if figure := cell.metadata.get("mystnb", {}).get("figure"):
             expect(output).to_contain_text(re.findall(r"\w[\w ]{12,}", figure.caption)[0])
         if "interact(" in cell.source:

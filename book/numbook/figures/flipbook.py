@@ -62,16 +62,17 @@ def picture(rows: Sequence[np.ndarray]) -> str:
 def control(
     frames: list, name: str, first: int, label: str, note: str, script: str, view: str, button: str
 ) -> HTML:
-    e = html.escape  # JupyterLab would take the slider's arrow keys, unless told not to
+    e = html.escape
+    # Without data-lm-suppress-shortcuts, JupyterLab takes the slider's arrow keys.
     return HTML(f"""
-<div class="numlib-control tex2jax_ignore mathjax_ignore" data-frames="{e(json.dumps(frames))}"
- data-lm-suppress-shortcuts="true">
+<div class="numlib-control tex2jax_ignore mathjax_ignore" data-frames="{e(json.dumps(frames))}">
 <div style="display:flex; gap:1em; align-items:center; margin-bottom:.5em">{button}
 <label style="display:flex; flex:1; flex-wrap:wrap; gap:0 1em; align-items:center; margin:0">
 <span>{e(name)} <b><output style="display:inline-block; width:5ch; white-space:nowrap"
 >{e(label)}</output></b></span>
 <input type="range" style="flex:1" min="0" max="{len(frames) - 1}" value="{first}"
- aria-label="{e(name)}" autocomplete="off" oninput="{e(script)}"></label></div>
+ data-lm-suppress-shortcuts="true" aria-label="{e(name)}" autocomplete="off"
+ oninput="{e(script)}"></label></div>
 {view}<p style="margin:.5em 0 0">{e(note)}</p></div>""")
 
 
