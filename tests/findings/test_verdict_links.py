@@ -57,7 +57,7 @@ def test_each_number_stands_where_its_link_lands(tables):
             faults.append(f"{link} does not exist, for: {claim}")
         elif number not in numbers_at(start):
             faults.append(f"{link} lacks {number}, for: {claim}")
-    assert len(linked) > 90
+    assert len(linked) > 100
     assert not faults, "\n".join(faults)
 
 

@@ -91,7 +91,7 @@ def test_a_link_shows_its_target(link, target, lab, book):
     expect(shown.locator("h1")).not_to_be_in_viewport()
 
 
-@pytest.mark.parametrize("name", WITH_CONTROLS)
+@pytest.mark.parametrize("name", ["primer", *WITH_CONTROLS])
 def test_a_chapter_has_its_captions_and_controls(name, lab, book):
     cells = nbformat.read(book / f"{name}.ipynb", 4).cells
     (own,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))

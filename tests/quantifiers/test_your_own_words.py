@@ -105,7 +105,9 @@ def test_both_experiments_and_their_displays_take_the_users_scale(tmp_path):
     assert list(scores.loc["two"].index) == ["this run", "published"]
     assert scores.loc[("chance", "quantifiers"), ("lin", "P2")] == "0.33"
     confusions = tables.confusions(retrieval, designs)
-    assert confusions.loc["tutti", "tutti"].isdigit() and "(168)" in confusions.loc["one"].iloc[0]
+    # Three counts, with nothing published beside them, and a gap under the fourth cardinal.
+    assert list(confusions.loc["tutti"].str.replace(r"^\d+$", "n", regex=True)) == [*"nnn", ""]
+    assert confusions.loc["one"].iloc[0].endswith(" (168)")
     plt.switch_backend("agg")
     figure = charts.mean_average_precision(retrieval, designs)
     assert ["published" in a.get_legend_handles_labels()[1] for a in figure.axes] == [False, True]

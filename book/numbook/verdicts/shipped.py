@@ -50,9 +50,9 @@ def judge_again(model: str) -> list[Verdict]:
     checks.one_of("model", model, again["notes"])
     verdicts = []
     for claim in load("boccato"):
-        if claim.name in again["claims"]:
+        if evidence := again["evidence"].get(claim.name):
             note = again["notes"][model].get(claim.name, "")
-            claim = replace(claim, model=model, evidence="paper-recipe", note=note)
+            claim = replace(claim, model=model, evidence=evidence, note=note)
             claim = replace(claim, rule="", published="", theirs=False)  # they are as before
             verdicts.append(apply(claim, sides(claim)))
     return verdicts
